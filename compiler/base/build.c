@@ -1,0 +1,36 @@
+// build.c: the cache and the dump flags, as the stages see them.
+#include "compiler/base/build.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool build_cache_get(Build *build, Arena *arena, CachedKind kind, Bytes key, Bytes *value) {
+    const CompilerCache *cache = build->request->cache;
+    if (!cache || !cache->get(cache->context, kind, key, value)) {
+        build->result->cache[kind].misses++;
+        return false;
+    }
+    value->data = arena_copy(arena, value->data, value->size);
+    build->result->cache[kind].hits++;
+    return true;
+}
+
+void build_cache_put(Build *build, CachedKind kind, Bytes key, Bytes value) {
+    const CompilerCache *cache = build->request->cache;
+    if (cache)
+        cache->put(cache->context, kind, key, value);
+}
+
+bool names_contain(Names names, const char *name) {
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+bool build_dumps(const Build *build, const char *stage, const char *routine) {
+    const CompileOptions *options = &build->request->options;
+    if (!names_contain(options->dump, stage))
+        return false;
+    return !routine || !options->dump_routine || strcasecmp(options->dump_routine, routine) == 0;
+}

@@ -1,0 +1,46 @@
+// build.h: what all stages of one build share: memory, sources, the cache and the result.
+#pragma once
+#include "compiler/compiler.h"
+
+typedef struct Console Console;
+typedef uint32_t FileId; // index into `Build.sources`; 0 is no file
+
+// Bytes `start` up to `end` of a source.
+typedef struct {
+    FileId file;
+    uint32_t start, end;
+} Span;
+
+typedef struct {
+    const char *name; // a runtime file's starts with "runtime/"
+    Bytes content;
+    bool is_runtime;
+    VECTOR(uint32_t) line_starts; // filled when first needed
+} Source;
+
+typedef struct Diag Diag;
+
+typedef struct {
+    Arena *arena;
+    Arena *scratch; // take a mark, and release it before returning
+    const CompileRequest *request;
+    const Console *console;
+    CompileResult *result;
+    VECTOR(Source) sources;
+    VECTOR(Diag *) diagnostics;
+    uint32_t error_count;
+    Text dump;
+} Build;
+
+// The files of runtime/, named from the project's root, as in "runtime/nes/system.nsp".
+extern const InputFile embedded_runtime[];
+extern const size_t embedded_runtime_count;
+
+// Both count into the result. A hit is a copy in `arena`. With no cache all lookups miss, so
+// test `build->request->cache` before spending time on a key.
+bool build_cache_get(Build *build, Arena *arena, CachedKind kind, Bytes key, Bytes *value);
+void build_cache_put(Build *build, CachedKind kind, Bytes key, Bytes value);
+
+bool names_contain(Names names, const char *name);
+// Whether `stage` should print `routine`, or with NULL itself as a whole, into `build->dump`.
+bool build_dumps(const Build *build, const char *stage, const char *routine);

@@ -1,0 +1,62 @@
+// text.c: text that doubles its room as it grows.
+#include "compiler/base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void reserve(Text *text, size_t extra) {
+    if (text->data && text->size + extra < text->capacity)
+        return;
+    text->capacity = 2 * text->size + extra + 64;
+    char *grown = arena_take(text->arena, text->capacity);
+    if (text->data)
+        memcpy(grown, text->data, text->size);
+    text->data = grown;
+}
+
+void text_append(Text *text, const void *bytes, size_t size) {
+    reserve(text, size);
+    if (size)
+        memcpy(text->data + text->size, bytes, size);
+    text->size += size;
+    text->data[text->size] = '\0';
+}
+
+void text_add(Text *text, const char *string) {
+    text_append(text, string, strlen(string));
+}
+
+void text_vprintf(Text *text, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    reserve(text, 0);
+    size_t room = text->capacity - text->size;
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller started it
+    size_t length = (size_t)vsnprintf(text->data + text->size, room, format, arguments);
+    if (length >= room) {
+        reserve(text, length);
+        vsnprintf(text->data + text->size, length + 1, format, again);
+    }
+    va_end(again);
+    text->size += length;
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text) {
+    return text->data ? text->data : "";
+}
+
+const char *text_format(Arena *arena, const char *format, ...) {
+    Text text = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return text.data;
+}

@@ -1,0 +1,28 @@
+// text.h: runs of bytes, and text that grows in an arena.
+#pragma once
+#include "compiler/base/arena.h"
+
+#include <stdarg.h>
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+// Start one as `(Text){.arena = arena}`. Once anything is added, `data` ends with a zero byte.
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t size, capacity;
+} Text;
+
+#define PRINTF_LIKE(format_at, arguments_at)                                                       \
+    __attribute__((format(printf, format_at, arguments_at)))
+
+void text_append(Text *text, const void *bytes, size_t size);
+void text_add(Text *text, const char *string);
+void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+// The text so far; "" if there is none.
+const char *text_string(const Text *text);
+const char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

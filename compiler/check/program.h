@@ -188,6 +188,12 @@ typedef struct Assembly Assembly; // the console's assembler defines it
 
 typedef enum { THREAD_MAIN, THREAD_INTERRUPT, THREAD_COUNT } Thread;
 
+// A constant `Count` given to the transfer queue. Only the linker knows whether it can fit.
+typedef struct {
+    Span span;
+    uint32_t count;
+} Transfer;
+
 // Calls form no cycle. Only the runtime routines and symbols that something reaches have bodies
 // and references; the rest may be present, and are ignored.
 typedef struct {
@@ -196,6 +202,7 @@ typedef struct {
     VECTOR(Routine) routines;
     VECTOR(Node) nodes;
     VECTOR(const Assembly *) assemblies;
+    VECTOR(Transfer) transfers;
     RoutineId main;                // the main block
     RoutineId roots[THREAD_COUNT]; // the runtime's reset and interrupt handlers
     RoutineId helpers[HELPER_COUNT];

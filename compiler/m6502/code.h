@@ -17,6 +17,7 @@ typedef enum {
 #undef X
     M_LABEL, // defines label `target`; on a loop's head `offset` bounds its runs, 0 if unknown
     M_BYTE,  // one byte of data, given as an immediate operand
+    M_MARK,  // takes no room, and tells the linker the Mark `target`, with the value `offset`
 } Mnemonic;
 // clang-format on
 
@@ -37,13 +38,25 @@ typedef enum {
     BASE_NONE,
     BASE_OBJECT, // `target` indexes the routine's table of objects
     BASE_LABEL,  // `target` is a label of this routine
+    // Immediates that the linker works out from the VBlank budget, each held within 0..255.
+    BASE_SHARE,   // (the metered code's cycles + `offset`) / `target`
+    BASE_LARGEST, // the bytes of its largest command + `offset`
 } Base;
+
+// Metered code counts its own cycles, and gets what the rest of the interrupt leaves.
+typedef enum {
+    MARK_METER_FIXED,    // the cycles of a lone command of no bytes
+    MARK_METER_PER_BYTE, // and those that each byte adds
+    MARK_METER_START,    // the most bytes that a command can have
+    MARK_METER_END,
+} Mark;
 
 typedef enum {
     // The indexed address may leave its object, or the index has been offset, so `zp,x` would
     // wrap where the absolute form does not.
     INSTRUCTION_NO_WRAP = 1 << 0,
-    INSTRUCTION_WRITTEN = 1 << 1, // from an `asm` block: never changed or removed
+    INSTRUCTION_WRITTEN = 1 << 1,   // from an `asm` block: never changed or removed
+    INSTRUCTION_ZERO_PAGE = 1 << 2, // its object must lie in zero page
 } InstructionFlag;
 
 typedef struct {

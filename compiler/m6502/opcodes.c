@@ -19,7 +19,7 @@
 #define SHIFT(zero) IMPLIED((zero) + 0x04, 2), MODIFY(zero)
 #define RELATIVE(code) [FORM_RELATIVE] = {code, 2}
 
-const MnemonicRow mnemonic_rows[M_BYTE + 1] = {
+const MnemonicRow mnemonic_rows[M_MARK + 1] = {
     [M_ADC] = {"adc", TRAIT_LOADS | TRAIT_WRITES_A, {ARITHMETIC(0x65)}},
     [M_AND] = {"and", TRAIT_LOADS | TRAIT_WRITES_A, {ARITHMETIC(0x25)}},
     [M_ASL] = {"asl", TRAIT_LOADS | TRAIT_STORES, {SHIFT(0x06)}},
@@ -81,6 +81,7 @@ const MnemonicRow mnemonic_rows[M_BYTE + 1] = {
     [M_TYA] = {"tya", TRAIT_WRITES_A, {IMPLIED(0x98, 2)}},
     [M_LABEL] = {.name = "label"},
     [M_BYTE] = {.name = ".byte"},
+    [M_MARK] = {.name = "mark"},
 };
 
 const uint8_t form_sizes[FORM_COUNT] = {

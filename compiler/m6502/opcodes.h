@@ -40,7 +40,7 @@ typedef struct {
     Opcode forms[FORM_COUNT];
 } MnemonicRow;
 
-extern const MnemonicRow mnemonic_rows[M_BYTE + 1];
+extern const MnemonicRow mnemonic_rows[M_MARK + 1];
 extern const uint8_t form_sizes[FORM_COUNT]; // bytes, with the opcode
 
 static inline const char *mnemonic_name(Mnemonic mnemonic) {

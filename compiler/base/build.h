@@ -15,7 +15,8 @@ typedef struct {
     const char *name; // a runtime file's starts with "runtime/"
     Bytes content;
     bool is_runtime;
-    VECTOR(uint32_t) line_starts; // filled when first needed
+    VECTOR(uint32_t) line_starts; // filled when first needed, as is the next
+    uint32_t *characters_before;  // every 64th byte; NULL if each byte is a character
 } Source;
 
 typedef struct Diag Diag;
@@ -28,7 +29,7 @@ typedef struct {
     CompileResult *result;
     VECTOR(Source) sources;
     VECTOR(Diag *) diagnostics;
-    uint32_t error_count;
+    uint32_t error_count, warning_count;
     Text dump;
 } Build;
 

@@ -1,0 +1,162 @@
+// source.c: file names, and a table of line starts for each file in which a place is asked for.
+#include "compiler/base/source.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { CHECKPOINT_BYTES = 64 };
+
+FileId source_add(Build *build, const char *name, Bytes content, bool is_runtime) {
+    if (build->sources.count == 0)
+        VECTOR_PUSH(build->arena, build->sources, (Source){.name = ""});
+    Source source = {.name = name, .content = content, .is_runtime = is_runtime};
+    VECTOR_PUSH(build->arena, build->sources, source);
+    return build->sources.count - 1;
+}
+
+static bool is_separator(char character) {
+    return character == '/' || character == '\\';
+}
+
+// Adds one part to a path in which every part so far is followed by `/`. Returns its new size.
+static size_t add_part(char *path, size_t size, const char *part, size_t length) {
+    if (length == 0 || (length == 1 && part[0] == '.'))
+        return size;
+    if (length == 2 && memcmp(part, "..", 2) == 0 && size > 1) {
+        size_t last = size - 1;
+        while (last > 0 && path[last - 1] != '/')
+            last--;
+        if (size - last != 3 || memcmp(path + last, "..", 2) != 0)
+            return last;
+    }
+    memcpy(path + size, part, length);
+    path[size + length] = '/';
+    return size + length + 1;
+}
+
+const char *source_path(Arena *arena, const char *from, const char *path) {
+    bool is_absolute = is_separator(path[0]);
+    const char *slash = from && !is_absolute ? strrchr(from, '/') : NULL;
+    size_t size = slash ? (size_t)(slash - from) + 1 : 0;
+    char *joined = arena_take(arena, size + strlen(path) + 2);
+    if (size)
+        memcpy(joined, from, size);
+    if (is_absolute)
+        joined[size++] = '/';
+    while (*path) {
+        size_t length = strcspn(path, "/\\");
+        size = add_part(joined, size, path, length);
+        path += length + (path[length] != '\0');
+    }
+    joined[size > 1 ? size - 1 : size] = '\0';
+    return joined;
+}
+
+const InputFile *source_find(Build *build, const char *name) {
+    const CompileRequest *request = build->request;
+    const char *wanted = source_path(build->arena, NULL, name);
+    const InputFile *similar = NULL;
+    size_t similar_count = 0;
+    for (size_t i = 0; i < request->file_count; i++) {
+        const InputFile *file = &request->files[i];
+        if (strcasecmp(file->name, wanted) != 0)
+            continue;
+        if (strcmp(file->name, wanted) == 0)
+            return file;
+        similar = file;
+        similar_count++;
+    }
+    return similar_count == 1 ? similar : NULL;
+}
+
+uint32_t source_mark_size(Bytes content) {
+    return content.size >= 3 && memcmp(content.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+uint32_t source_character_size(const uint8_t *at, const uint8_t *end) {
+    if (*at < 0x80)
+        return 1;
+    uint32_t size = *at < 0xC2 ? 0 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : *at < 0xF5 ? 4 : 0;
+    if (size == 0 || end - at < size)
+        return 0;
+    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
+    uint8_t low = *at == 0xE0 ? 0xA0 : *at == 0xF0 ? 0x90 : 0x80;
+    uint8_t high = *at == 0xED ? 0x9F : *at == 0xF4 ? 0x8F : 0xBF;
+    if (at[1] < low || at[1] > high)
+        return 0;
+    for (uint32_t i = 2; i < size; i++)
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+    return size;
+}
+
+static uint32_t count_characters(const uint8_t *bytes, size_t size) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += (bytes[i] & 0xC0) != 0x80;
+    return count;
+}
+
+static void add_checkpoints(Arena *arena, Source *source) {
+    size_t count = source->content.size / CHECKPOINT_BYTES + 1;
+    uint32_t *before = ARENA_ARRAY(arena, uint32_t, count);
+    for (size_t i = 1; i < count; i++) {
+        const uint8_t *run = source->content.data + (i - 1) * CHECKPOINT_BYTES;
+        before[i] = before[i - 1] + count_characters(run, CHECKPOINT_BYTES);
+    }
+    source->characters_before = before;
+}
+
+static Source *indexed_source(Build *build, FileId file) {
+    Source *source = &build->sources.items[file];
+    if (source->line_starts.count)
+        return source;
+    const uint8_t *bytes = source->content.data;
+    uint32_t size = (uint32_t)source->content.size, start = source_mark_size(source->content);
+    bool is_ascii = true;
+    VECTOR_PUSH(build->arena, source->line_starts, start);
+    for (uint32_t at = start; at < size; at++) {
+        uint8_t byte = bytes[at];
+        if (byte > '\r' && byte < 0x80)
+            continue;
+        is_ascii &= byte < 0x80;
+        if (byte == '\n' || (byte == '\r' && (at + 1 == size || bytes[at + 1] != '\n')))
+            VECTOR_PUSH(build->arena, source->line_starts, at + 1);
+    }
+    if (!is_ascii)
+        add_checkpoints(build->arena, source);
+    return source;
+}
+
+static uint32_t characters_before(const Source *source, uint32_t offset) {
+    if (!source->characters_before)
+        return offset;
+    uint32_t rest = offset % CHECKPOINT_BYTES;
+    return source->characters_before[offset / CHECKPOINT_BYTES] +
+           count_characters(source->content.data + offset - rest, rest);
+}
+
+Position source_position(Build *build, FileId file, uint32_t offset) {
+    const Source *source = indexed_source(build, file);
+    const uint32_t *starts = source->line_starts.items;
+    offset = offset > source->content.size ? (uint32_t)source->content.size : offset;
+    offset = offset < starts[0] ? starts[0] : offset;
+    uint32_t line = 0;
+    for (uint32_t count = source->line_starts.count; count > 1; count -= count / 2)
+        line += starts[line + count / 2] <= offset ? count / 2 : 0;
+    uint32_t column = characters_before(source, offset) - characters_before(source, starts[line]);
+    return (Position){line + 1, column + 1};
+}
+
+Bytes source_line(Build *build, FileId file, uint32_t line) {
+    const Source *source = indexed_source(build, file);
+    if (line == 0 || line > source->line_starts.count)
+        return (Bytes){(const uint8_t *)"", 0};
+    const uint8_t *bytes = source->content.data;
+    size_t start = source->line_starts.items[line - 1], end = source->content.size;
+    if (line < source->line_starts.count)
+        end = source->line_starts.items[line];
+    while (end > start && (bytes[end - 1] == '\n' || bytes[end - 1] == '\r'))
+        end--;
+    return (Bytes){bytes + start, end - start};
+}

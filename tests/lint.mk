@@ -4,9 +4,11 @@
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 CODE_FOLDERS := compiler cache daemon clients tests deploy examples docs
+# These are for cc65.
+FOREIGN := tests/bench/kernels/%
 LINTED = $(or $(F),$(call files,$(CODE_FOLDERS),*.[ch]) $(call files,$(CODE_FOLDERS),*.py) \
     $(call files,$(CODE_FOLDERS),*.sh) $(call files,deploy,*.bash) $(wildcard .ci/run))
-C_FILES = $(filter %.c %.h,$(LINTED))
+C_FILES = $(filter-out $(FOREIGN),$(filter %.c %.h,$(LINTED)))
 PYTHON_FILES = $(filter %.py,$(LINTED))
 TYPED_FILES = $(foreach file,$(PYTHON_FILES),$(if $(filter test_%,$(notdir $(file))),,$(file)))
 SHELL_FILES = $(filter %.sh %.bash .ci/run,$(LINTED))

@@ -1,0 +1,63 @@
+// files.h: the client's only way to the disk, where the rules for a stranger's project hold.
+#pragma once
+#include "clients/command.h"
+#include "compiler/compiler.h"
+
+#include <sys/stat.h>
+
+typedef VECTOR(const char *) NameList;
+
+// What a path looked like when it was consulted. `status` is zero if it was missing.
+typedef struct {
+    const char *path;
+    struct stat status;
+} Stamp;
+
+typedef struct {
+    Arena *arena;
+    NameList folders; // real paths, inside which the project may name files
+    bool keeps_stamps;
+    VECTOR(Stamp) stamps; // of every path that was read, listed or looked for
+} Sandbox;
+
+// The functions that return `int` return 0, an errno value, or one of these.
+enum { FILE_OUTSIDE = -1, FILE_NOT_REGULAR = -2 };
+
+const char *file_error_text(int error);
+
+const char *path_join(Arena *arena, const char *folder, const char *name);
+// All before the last name; "." if there is nothing.
+const char *path_folder(Arena *arena, const char *path);
+const char *path_name(const char *path);
+// Whether it ends in `suffix`, in any letter case.
+bool path_ends_with(const char *path, const char *suffix);
+// With all links followed. NULL, with errno set, if it does not exist.
+const char *path_real(Arena *arena, const char *path);
+// These two take absolute paths without `.` or `..`.
+bool path_is_inside(const char *path, const char *folder);
+const char *path_relative(Arena *arena, const char *path, const char *folder);
+
+int sandbox_allow(Sandbox *sandbox, const char *folder);
+// Whether `path` resolves inside the sandbox, or would if it were made.
+int sandbox_check(Sandbox *sandbox, const char *path);
+void sandbox_stamp(Sandbox *sandbox, const char *path);
+Stamp stamp_of(const char *path);
+
+// Both add a zero byte after the content, and give EFBIG for more than `limit` bytes.
+int file_read_descriptor(Arena *arena, int file, size_t expected, size_t limit, Bytes *content);
+int sandbox_read(Sandbox *sandbox, const char *path, PathOrigin origin, size_t limit,
+                 Bytes *content);
+// The names in a folder, sorted. None if it cannot be read.
+Names sandbox_list(Sandbox *sandbox, const char *folder);
+
+typedef struct {
+    const char *path;
+    Bytes content;
+} OutputFile;
+
+// Writes all the files beside their places, and only then renames them, making folders as needed.
+// A link in a file's place is replaced, not followed. Prints why it fails.
+Status sandbox_write(Sandbox *sandbox, const OutputFile *files, size_t count, PathOrigin origin);
+
+// Whether it is a device or a pipe, which is written to and never replaced.
+bool path_is_stream(const char *path);

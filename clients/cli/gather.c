@@ -1,0 +1,249 @@
+// gather.c: follows `uses` and asset paths from the entry, breadth first.
+#include "clients/cli/gather.h"
+#include "clients/cli/manifest.h"
+#include "compiler/base/source.h"
+
+#include <errno.h>
+#include <string.h>
+
+// No request may be larger, so gathering stops there.
+enum { MAX_FILES = 1024, MAX_TOTAL_BYTES = 64 << 20, MAX_LOOKUPS = 4096, MAX_REFUSALS = 100 };
+
+#define CODE_UNREADABLE "E7005"
+#define CODE_METASPRITE_UNREADABLE "E6012"
+
+typedef struct {
+    const char *key;
+    Names names;
+} Listing;
+
+// Where a file is named: as `text`, in the gathered file `file`.
+typedef struct {
+    uint32_t file;
+    const char *text, *code;
+    bool follows; // what it names in turn is needed too
+} Mention;
+
+typedef struct {
+    Arena *arena;
+    Project *project;
+    Gathered *gathered;
+    VECTOR(InputFile) files;
+    VECTOR(uint32_t) queue; // files whose references are wanted
+    VECTOR(Listing) listings;
+    NameList units, failed; // already looked for; keys that could not be read
+    size_t total_bytes;
+    bool is_full;
+} Gatherer;
+
+static Names names_of(NameList list) {
+    return (Names){list.items, list.count};
+}
+
+static Names list_folder(Gatherer *g, const char *key) {
+    for (uint32_t i = 0; i < g->listings.count; i++)
+        if (strcmp(g->listings.items[i].key, key) == 0)
+            return g->listings.items[i].names;
+    Names names = sandbox_list(&g->project->sandbox, project_path(g->project, key));
+    VECTOR_PUSH(g->arena, g->listings, (Listing){key, names});
+    return names;
+}
+
+// The key as the disk spells it. Projects from Windows and macOS rely on letter case not counting.
+static const char *match_case(Gatherer *g, const char *key) {
+    const char *matched = ".";
+    char *rest = arena_string(g->arena, key, strlen(key));
+    for (const char *part; (part = strsep(&rest, "/"));) {
+        Names names = list_folder(g, matched);
+        size_t count = strcmp(part, "..") == 0 || names_contain(names, part);
+        for (size_t i = 0, exact = count; i < names.count && !exact; i++) {
+            if (strcasecmp(names.items[i], part) == 0) {
+                part = names.items[i];
+                count++;
+            }
+        }
+        if (count != 1)
+            return NULL;
+        matched = path_join(g->arena, matched, part);
+    }
+    return matched;
+}
+
+static void place_at_mention(Gatherer *g, Mention mention, Diagnostic *diagnostic) {
+    const InputFile *file = &g->files.items[mention.file];
+    size_t length = mention.text ? strlen(mention.text) : 0;
+    const uint8_t *at =
+        length ? memmem(file->content.data, file->content.size, mention.text, length) : NULL;
+    uint32_t offset = at ? (uint32_t)(at - file->content.data) : 0;
+    Build finder = {.arena = g->arena};
+    FileId id = source_add(&finder, file->name, file->content, false);
+    Position start = source_position(&finder, id, offset);
+    Position end = source_position(&finder, id, at ? offset + (uint32_t)length : 0);
+    diagnostic->file = file->name;
+    diagnostic->line = start.line;
+    diagnostic->column = start.column;
+    diagnostic->end_line = end.line;
+    diagnostic->end_column = end.column;
+}
+
+static void refuse(Gatherer *g, Mention mention, const char *key, const char *why,
+                   const char *hint) {
+    Diagnostic diagnostic = {
+        .is_error = true,
+        .code = mention.code,
+        .message = text_format(g->arena, "cannot use %s: %s", key, why),
+        .hint = hint,
+    };
+    place_at_mention(g, mention, &diagnostic);
+    VECTOR_PUSH(g->arena, g->gathered->refusals, diagnostic);
+    g->is_full |= g->gathered->refusals.count == MAX_REFUSALS;
+}
+
+static const char *hint_for(int error) {
+    switch (error) {
+    case FILE_OUTSIDE:
+        return "copy it into the project or, if you trust the project, pass --allow with its "
+               "folder";
+    case EFBIG: return "a file may have at most 16 MiB";
+    default: return "name a regular file that you may read";
+    }
+}
+
+static const UserFile *find_user_file(const Project *project, const char *key) {
+    for (uint32_t i = 0; i < project->user_files.count; i++)
+        if (strcmp(project->user_files.items[i].key, key) == 0)
+            return &project->user_files.items[i];
+    return NULL;
+}
+
+static int read_file(Gatherer *g, const char *key, const char *path, PathOrigin origin) {
+    InputFile file = {.name = key};
+    int error = sandbox_read(&g->project->sandbox, path, origin, MAX_FILE_BYTES, &file.content);
+    if (error)
+        return error;
+    g->total_bytes += file.content.size;
+    VECTOR_PUSH(g->arena, g->files, file);
+    VECTOR_PUSH(g->arena, g->gathered->paths, path);
+    return 0;
+}
+
+static bool is_missing(int error) {
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
+
+// The file's index, or the index that it would get.
+static uint32_t index_of(const Gatherer *g, const char *key) {
+    uint32_t index = 0;
+    while (index < g->files.count && strcmp(g->files.items[index].name, key) != 0)
+        index++;
+    return index;
+}
+
+// Reads the file unless that is done.
+static int obtain(Gatherer *g, const char *key, uint32_t *index) {
+    if ((*index = index_of(g, key)) < g->files.count)
+        return 0;
+    const UserFile *named = find_user_file(g->project, key);
+    PathOrigin origin = named ? NAMED_BY_USER : NAMED_BY_PROJECT;
+    int error = read_file(g, key, named ? named->path : project_path(g->project, key), origin);
+    if (error != ENOENT || !(key = match_case(g, key)))
+        return error;
+    if ((*index = index_of(g, key)) < g->files.count)
+        return 0;
+    return read_file(g, key, project_path(g->project, key), origin);
+}
+
+static void enqueue(Gatherer *g, uint32_t index) {
+    for (uint32_t i = 0; i < g->queue.count; i++)
+        if (g->queue.items[i] == index)
+            return;
+    VECTOR_PUSH(g->arena, g->queue, index);
+}
+
+static void add_file(Gatherer *g, const char *key, Mention mention) {
+    // An absolute path is the compiler's to refuse.
+    if (!key || !*key || *key == '/' || g->is_full || names_contain(names_of(g->failed), key))
+        return;
+    uint32_t index;
+    int error = obtain(g, key, &index);
+    if (error)
+        VECTOR_PUSH(g->arena, g->failed, key);
+    else if (mention.follows)
+        enqueue(g, index);
+    if (error && !is_missing(error)) {
+        refuse(g, mention, key, file_error_text(error), hint_for(error));
+    } else if (g->files.count > MAX_FILES || g->total_bytes > MAX_TOTAL_BYTES ||
+               g->failed.count > MAX_LOOKUPS) {
+        mention.code = CODE_UNREADABLE;
+        refuse(g, mention, key, "the program names too much",
+               "a program may have at most 1,024 files, with 64 MiB in all");
+        g->is_full = true;
+    }
+}
+
+// Adds every spelling, so that the compiler can say when there are two.
+static bool add_unit_from(Gatherer *g, const char *folder, const char *name, Mention mention) {
+    Names names = list_folder(g, folder);
+    if (names.count == 0 && (folder = match_case(g, folder)))
+        names = list_folder(g, folder);
+    bool found = false;
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcasecmp(names.items[i], name) == 0) {
+            add_file(g, path_join(g->arena, folder, names.items[i]), mention);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void add_unit(Gatherer *g, const char *unit, Mention mention) {
+    if (g->units.count > MAX_LOOKUPS || names_contain(names_of(g->units), unit))
+        return;
+    VECTOR_PUSH(g->arena, g->units, unit);
+    const char *name = text_format(g->arena, "%s.nsp", unit);
+    Names folders = g->project->options.unit_folders;
+    bool found = add_unit_from(g, path_folder(g->arena, g->files.items[0].name), name, mention);
+    for (size_t i = 0; i < folders.count && !found; i++)
+        found = add_unit_from(g, folders.items[i], name, mention);
+}
+
+static void add_references(Gatherer *g, uint32_t index) {
+    InputFile file = g->files.items[index];
+    FileReferences references = compiler_references(g->arena, &file);
+    Mention mention = {.file = index, .code = CODE_UNREADABLE, .follows = true};
+    for (size_t i = 0; i < references.units.count; i++) {
+        mention.text = references.units.items[i];
+        add_unit(g, mention.text, mention);
+    }
+    for (size_t i = 0; i < references.files.count; i++) {
+        mention.text = references.files.items[i];
+        add_file(g, source_path(g->arena, file.name, mention.text), mention);
+    }
+}
+
+static void add_option_files(Gatherer *g) {
+    CompileOptions *options = &g->project->options;
+    for (const AssetOption *asset = asset_options; asset->flag; asset++)
+        add_file(g, *asset_option_in(options, asset), (Mention){.code = asset->unreadable});
+    for (size_t i = 0; i < options->metasprites.count; i++)
+        add_file(g, options->metasprites.items[i], (Mention){.code = CODE_METASPRITE_UNREADABLE});
+}
+
+Status gather_program(Project *project, Gathered *gathered) {
+    *gathered = (Gathered){0};
+    Gatherer g = {.arena = project->sandbox.arena, .project = project, .gathered = gathered};
+    uint32_t entry;
+    int error = obtain(&g, project->entry, &entry);
+    if (error)
+        return command_fail(STATUS_USAGE, "cannot read %s: %s",
+                            project_path(project, project->entry), file_error_text(error));
+    enqueue(&g, entry);
+    add_option_files(&g);
+    for (uint32_t next = 0; next < g.queue.count && !g.is_full; next++)
+        add_references(&g, g.queue.items[next]);
+    gathered->request = (CompileRequest){.entry = g.files.items[entry].name,
+                                         .files = g.files.items,
+                                         .file_count = g.files.count,
+                                         .options = project->options};
+    return STATUS_DONE;
+}

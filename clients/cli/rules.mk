@@ -1,0 +1,23 @@
+# nescd-client.
+CLI_LIBRARY := $(BUILD)/libcli.a
+CLIENT := $(BUILD)/nescd-client
+TEMPLATE_FILES := $(sort $(shell find clients/cli/template -type f))
+
+$(BUILD)/generated/template.c: compiler/embed.sh $(TEMPLATE_FILES)
+	@mkdir -p $(@D)
+	@compiler/embed.sh embedded_template $(TEMPLATE_FILES) >$@
+
+$(CLI_LIBRARY): $(filter-out %/main.o,$(call objects,clients/cli)) $(BUILD)/generated/template.o
+
+WITH_REPLAY := $(shell grep -qs 'Command replay_command' clients/replay/*.c && \
+    grep -qs 'Command test_command' clients/replay/*.c && echo 1)
+$(BUILD)/clients/cli/main.o: CPPFLAGS += $(if $(WITH_REPLAY),-DWITH_REPLAY)
+$(BUILD)/clients/cli/main.o: $(REPLAY_LIBRARY)
+
+$(CLIENT): $(BUILD)/clients/cli/main.o $(CLI_LIBRARY) $(REPLAY_LIBRARY) $(SERVICE_LIBRARY) \
+    $(CACHE_LIBRARY) $(COMPILER_LIBRARY)
+	@echo "  LD  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
+	    $(REPLAY_LIBS) $(SERVICE_LIBS) $(COMPILER_LIBS)
+
+all: $(if $(SERVICE_LIBRARY),$(if $(shell grep -rl "^FileReferences compiler_references" --include=*.c compiler),$(CLIENT)))

@@ -22,6 +22,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("NESCD_BUILD", "build"))
 TESTS = Path("tests")
+SLOW_SUITES = TESTS / "deploy"  # run only when asked for by name
 SUITE_SECONDS = 900
 
 
@@ -140,7 +141,8 @@ def main() -> int:
         targets = find("fuzz/*_fuzz.c")
         outcomes = run_all({t: partial(run_fuzzer, t, arguments.seconds) for t in targets})
     else:
-        jobs: dict[Path, Job] = {m: partial(run_module, m) for m in find("*/test_*.py")}
+        modules = [m for m in find("*/test_*.py") if arguments.text or m.parent != SLOW_SUITES]
+        jobs: dict[Path, Job] = {m: partial(run_module, m) for m in modules}
         outcomes = run_all(jobs | {u: partial(run_unit, u) for u in find("unit/*_test.c")})
     passed, failed = sum(o.passed for o in outcomes), sum(o.failed for o in outcomes)
     print(f"{passed} passed, {failed} failed")

@@ -64,7 +64,7 @@ static Flow run_for(Program *p, const Node *node) {
     uint32_t counter = ref_place(p, node->left);
     ref_store(p, counter, ref_value(p, node->right));
     int32_t last = ref_value(p, node->other);
-    if (p->observable_at[counter])
+    if (p->observable_at[counter] && !p->in_callback)
         ref_refuse(p, "a counter whose accesses are observed");
     while ((ref_load(p, counter) - last) * node->value <= 0) {
         Flow flow = execute(p, node->body);

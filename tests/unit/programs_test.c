@@ -1,6 +1,7 @@
 // programs_test.c: builds and runs every program in tests/programs, and checks the expectations
 // in its comments. tests/README.md gives their format. An argument picks programs by path.
 #include "tests/harness/builds.h"
+#include "tests/random/trial.h"
 
 #include <cmocka.h>
 #include <fts.h>
@@ -8,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_BOOT_FRAMES = 3000 };
+enum { MAX_BOOT_FRAMES = 3000, MAX_REFERENCE_STEPS = 10000000 };
 
-typedef enum { NOTE_ERROR, NOTE_WARNING, NOTE_EXPECT, NOTE_INPUT, NOTE_OPTION } NoteKind;
-static const char *const NOTE_WORDS[] = {"error", "warning", "expect", "input", "option"};
+typedef enum { NOTE_ERROR, NOTE_WARNING, NOTE_EXPECT, NOTE_INPUT, NOTE_OPTION, NOTE_COMPARE } NoteKind;
+static const char *const NOTE_WORDS[] = {"error", "warning", "expect", "input", "option", "compare"};
 static const char *const BUTTONS[] = {"a", "b", "select", "start", "up", "down", "left", "right"};
 
 typedef struct {
@@ -254,6 +255,15 @@ static void run(Case *test, const CompileResult *result) {
     emulator_close(emulator);
 }
 
+static void compare_with_reference(Case *test, const Note *note) {
+    Bytes source =
+        harness_read_file(&test->arena, text_format(&test->arena, "%s%s", test->folder, note->file));
+    Verdict verdict =
+        trial_run((const char *)source.data, &(TrialOptions){.step_limit = MAX_REFERENCE_STEPS});
+    if (verdict.kind != VERDICT_AGREES)
+        fault(test, note->file, note->line, trial_describe(&test->arena, &verdict));
+}
+
 static void check_case(void **state) {
     Case *test = *state;
     test->faults.arena = &test->arena;
@@ -261,6 +271,9 @@ static void check_case(void **state) {
     CompileRequest request = gather(test);
     if (!test->notes.count)
         fault(test, test->entry, 1, "the program expects nothing");
+    for (uint32_t i = 0; i < test->notes.count; i++)
+        if (test->notes.items[i].kind == NOTE_COMPARE)
+            compare_with_reference(test, &test->notes.items[i]);
     for (int unoptimized = 0; unoptimized <= 1; unoptimized++) {
         test->mode = unoptimized ? "at -O0" : "by default";
         request.options.unoptimized = unoptimized;

@@ -1,0 +1,233 @@
+// loops.c: random loops. Their counters join the scope with a known range, and a sweep over an
+// array adds the elements at and beside the counter, as a game's loop over its actors would.
+#include "tests/random/draft.h"
+
+#include <string.h>
+
+enum { MAX_REPEATS = 400, MAX_PURE_REPEATS = 3 };
+
+#define BYTE (&draft_scalars[FORM_BYTE])
+#define WORD (&draft_scalars[FORM_WORD])
+
+// A counter, and what must be put back when its loop ends.
+typedef struct {
+    Variable counter;
+    uint32_t scope;
+    int borrowed; // the place in the scope of a variable that counts, or -1
+} Loop;
+
+const char *draft_new_local(Draft *d, const Shape *shape) {
+    const char *name = draft_name(d, "I");
+    text_printf(d->locals, "var %s: %s;\n", name, shape->name);
+    return name;
+}
+
+static bool can_count(const Variable *variable, const Shape *shape) {
+    return variable->shape == shape && variable->is_plain && variable->is_writable &&
+           !variable->is_ranged && !variable->is_watched && !strchr(variable->name, '.');
+}
+
+static Loop open_loop(Draft *d, const Shape *shape, int low, int high) {
+    Variable *borrowed = draft_chance(d, 35) ? draft_find(d, can_count, shape) : NULL;
+    const char *name = borrowed ? borrowed->name : draft_new_local(d, shape);
+    if (borrowed)
+        borrowed->is_writable = false;
+    return (Loop){{name, shape, .is_ranged = true, .low = low, .high = high},
+                  d->scope.count,
+                  borrowed ? (int)(borrowed - d->scope.items) : -1};
+}
+
+static void body(Draft *d, const Loop *loop, int rounds, const char *closing) {
+    int repeats = d->repeats;
+    d->repeats *= rounds > 1 ? rounds : 1;
+    d->loops++;
+    for (int copies = 0; copies < 2; copies++)
+        VECTOR_PUSH(d->arena, d->scope, loop->counter);
+    draft_block(d, closing);
+    d->loops--;
+    d->repeats = repeats;
+}
+
+static void close_loop(Draft *d, const Loop *loop) {
+    d->scope.count = loop->scope;
+    if (loop->borrowed < 0)
+        return;
+    d->scope.items[loop->borrowed].is_writable = true;
+    if (draft_chance(d, 50))
+        draft_report(d, loop->counter.name, loop->counter.shape);
+}
+
+static int most_rounds(const Draft *d) {
+    int most = (d->is_pure ? MAX_PURE_REPEATS : MAX_REPEATS) / d->repeats;
+    return most > 1 ? most : 1;
+}
+
+static void for_heading(Draft *d, const char *counter, const char *low, const char *high) {
+    if (draft_chance(d, 70))
+        DRAFT_LINE(d, "for %s := %s to %s do", counter, low, high);
+    else
+        DRAFT_LINE(d, "for %s := %s downto %s do", counter, high, low);
+}
+
+// Sets the range of a loop: often at an end of its type, or across a carry. It may be empty.
+static void pick_range(Draft *d, const Shape *shape, int *low, int *high) {
+    static const int ROUNDS[] = {0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 10, 16, 20, 33, 129, 256, 257};
+    int rounds = DRAFT_PICK(d, ROUNDS);
+    while (rounds > most_rounds(d) || rounds > shape->high - shape->low + 1)
+        rounds /= 2;
+    *low = draft_chance(d, 55)   ? draft_below(d, 2)
+           : draft_chance(d, 30) ? shape->high
+                                 : draft_edge_value(d, shape);
+    *low -= *low > 1 ? draft_below(d, rounds + 1) : 0;
+    if (*low + rounds - 1 > shape->high)
+        *low = shape->high - rounds + 1;
+    if (*low < shape->low + !rounds)
+        *low = shape->low + !rounds;
+    *high = *low + rounds - 1;
+}
+
+static const char *bound(Draft *d, const Shape *shape, int value, int low, int high) {
+    if (d->is_pure || shape->form == FORM_ENUMERATION || high <= low || draft_chance(d, 60))
+        return draft_number(d, shape, value);
+    if (low >= 0 && high <= 255 && shape->form != FORM_SHORTINT)
+        return draft_ranged(d, low, high);
+    return text_format(d->arena, "%s(%d + %s)", shape->name, low,
+                       draft_ranged(d, 0, high - low > 255 ? 255 : high - low));
+}
+
+void draft_for(Draft *d) {
+    const Shape *shape = draft_scalar_shape(d);
+    shape = shape->form == FORM_BOOLEAN ? BYTE : shape;
+    int low, high;
+    pick_range(d, shape, &low, &high);
+    const char *first = bound(d, shape, low, low, high), *last = bound(d, shape, high, low, high);
+    Loop loop = open_loop(d, shape, low, high < low ? low : high);
+    for_heading(d, loop.counter.name, first, last);
+    body(d, &loop, high - low + 1, "end;");
+    close_loop(d, &loop);
+}
+
+static bool is_array(const Variable *variable, const Shape *unused) {
+    (void)unused;
+    return variable->shape->element && !strchr(variable->name, '(');
+}
+
+static bool covers(const Variable *variable, const Shape *range) {
+    const Shape *shape = variable->shape;
+    return shape->form == FORM_ARRAY && shape->index == range->index && shape->low <= range->low &&
+           shape->high >= range->high;
+}
+
+static void add_element(Draft *d, const Variable *array, const char *index) {
+    Variable element = {text_format(d->arena, "%s[%s]", array->name, index), array->shape->element,
+                        .is_writable = array->is_writable};
+    VECTOR_PUSH(d->arena, d->scope, element);
+}
+
+static void sweep_open_array(Draft *d, const Variable *array) {
+    bool is_narrow = draft_chance(d, 40);
+    Loop loop = open_loop(d, is_narrow ? BYTE : WORD, 0, 0);
+    loop.counter.is_ranged = false;
+    loop.counter.indexes = array->name;
+    for_heading(d, loop.counter.name, "0",
+                text_format(d->arena, is_narrow ? "byte(high(%s))" : "high(%s)", array->name));
+    add_element(d, array, loop.counter.name);
+    add_element(d, array, loop.counter.name);
+    body(d, &loop, 24, "end;");
+    close_loop(d, &loop);
+}
+
+static const Shape *counter_shape(Draft *d, const Shape *array) {
+    const Shape *shape = array->index ? array->index : draft_chance(d, 75) ? BYTE : NULL;
+    while (!shape || shape->low > array->low || shape->high < array->high)
+        shape = &draft_scalars[draft_below(d, FORM_INTEGER + 1)];
+    return shape;
+}
+
+void draft_sweep(Draft *d) {
+    const Variable *found = draft_find(d, is_array, NULL);
+    if (!found)
+        return;
+    Variable array = *found;
+    if (array.shape->form == FORM_OPEN_ARRAY) {
+        if (most_rounds(d) >= 24)
+            sweep_open_array(d, &array);
+        return;
+    }
+    Shape range = *array.shape;
+    const Shape *shape = counter_shape(d, &range);
+    int margin = !range.index && range.high - range.low > 3 && draft_chance(d, 35);
+    range.low += margin;
+    range.high -= margin;
+    int excess = range.high - range.low + 1 - most_rounds(d) * (d->repeats > 1 || d->is_pure ? 1 : 2);
+    if (excess > 0) {
+        range.low += draft_below(d, excess + 1);
+        range.high = range.low + most_rounds(d) - 1;
+    }
+    const char *last = bound(d, shape, range.high, range.low, range.high);
+    Loop loop = open_loop(d, shape, range.low, range.high);
+    const char *counter = loop.counter.name;
+    for_heading(d, counter, draft_number(d, shape, range.low), last);
+    const Variable *beside = draft_find(d, covers, &range);
+    if (beside)
+        add_element(d, beside, counter);
+    for (int side = -margin; side <= 1; side++)
+        add_element(d, &array,
+                    side && margin
+                        ? text_format(d->arena, "%s %c 1", counter, side < 0 ? '-' : '+')
+                        : counter);
+    body(d, &loop, range.high - range.low + 1, "end;");
+    close_loop(d, &loop);
+}
+
+// The step stands before the block, where `continue` cannot skip it, or after it.
+void draft_while(Draft *d) {
+    const Shape *shape = draft_integer_shape(d);
+    int low, high, step = draft_chance(d, 70) ? 1 : draft_between(d, 2, 4);
+    pick_range(d, shape, &low, &high);
+    if (d->is_pure || high < low || high + step > shape->high || low - (step > 1) * step < shape->low)
+        return;
+    bool rises = draft_chance(d, 55), steps_first = draft_chance(d, 40);
+    bool is_repeat = draft_chance(d, 35), is_cut_short = draft_chance(d, 25);
+    const char *start = rises ? bound(d, shape, low, low, high) : draft_number(d, shape, high);
+    Loop loop = open_loop(d, shape, rises ? low : low - step + 1, high + (rises ? step : 0));
+    const char *name = loop.counter.name, *goes_on = rises ? "<" : ">";
+    const char *advance = text_format(d->arena, "%s(%s, %d);", rises ? "inc" : "dec", name, step);
+    int end = rises ? high + 1 : low;
+    if (step == 1 && (rises || !is_repeat) && draft_chance(d, 40))
+        goes_on = "<>";
+    const char *test = text_format(d->arena, "(%s %s %d)", name, goes_on, end);
+    DRAFT_LINE(d, "%s := %s;", name, draft_chance(d, 50) && loop.borrowed >= 0 ? start : draft_number(d, shape, rises ? low : high));
+    if (is_repeat)
+        DRAFT_LINE(d, "repeat");
+    else
+        DRAFT_LINE(d, "while %s%s do\nbegin", test, is_cut_short ? " and ?c" : "");
+    if (steps_first)
+        DRAFT_LINE(d, "%s", advance);
+    body(d, &loop, (high - low) / step + 1, "end;");
+    if (!steps_first)
+        DRAFT_LINE(d, "%s", advance);
+    if (is_repeat)
+        DRAFT_LINE(d, "until not %s%s;", test, is_cut_short ? " or ?c" : "");
+    else
+        DRAFT_LINE(d, "end;");
+    close_loop(d, &loop);
+}
+
+void draft_each_scalar(Draft *d, const char *place, const Shape *shape, ScalarWriter *write) {
+    for (int i = 0; i < shape->field_count; i++)
+        draft_each_scalar(d, text_format(d->arena, "%s.F%d", place, i), shape->fields[i], write);
+    if (shape->form < FORM_RECORD)
+        write(d, place, shape);
+    if (shape->form != FORM_ARRAY)
+        return;
+    const Shape *type = counter_shape(d, shape);
+    const char *counter = draft_new_local(d, type), *low = draft_number(d, type, shape->low);
+    for_heading(d, counter, low, draft_number(d, type, shape->high));
+    DRAFT_LINE(d, "begin");
+    int repeats = d->repeats;
+    d->repeats *= shape->high - shape->low + 1;
+    draft_each_scalar(d, text_format(d->arena, "%s[%s]", place, counter), shape->element, write);
+    d->repeats = repeats;
+    DRAFT_LINE(d, "end;");
+}

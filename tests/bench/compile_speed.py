@@ -47,7 +47,9 @@ def unit_of(name: str, kernel: str, copies: int) -> str:
     data = kernel[kernel.index("\n") : first_routine]
     routines = kernel[first_routine:main_block]
     work = kernel[main_block + len("\nbegin\n") : kernel.index("    nes.set_background_color")]
-    names = re.compile(rf"\b({'|'.join(re.findall(r'(?:procedure|function) ([A-Za-z]+)', routines))})\b")
+    names = re.compile(
+        rf"\b({'|'.join(re.findall(r'(?:procedure|function) ([A-Za-z]+)', routines))})\b"
+    )
     return (
         f"unit {name}Part;\ninterface\nprocedure Run{name};\nimplementation{data}"
         + "".join(names.sub(rf"\g<1>{copy}", routines) for copy in range(copies))

@@ -51,7 +51,8 @@ typedef struct {
     const char *modes[DRAFT_MAX_PARAMETERS]; // "", "var " or "const "
     int parameter_count;
     int cost;
-    bool is_pure; // it names no global variable and its loops are bounded, so both threads may call it
+    bool is_pure; // it names no global variable and its loops are bounded, so both threads may call
+                  // it
     bool is_called;
 } Routine;
 

@@ -71,22 +71,14 @@ static const Pattern INTEGER_PATTERNS[] = {
 };
 
 static const Pattern CONDITION_PATTERNS[] = {
-    {TASTE_COUNT, "(?t ?r ?t)"},
-    {TASTE_COUNT, "(?t ?r ?t)"},
-    {TASTE_COUNT, "(?v ?r ?v)"},
-    {TASTE_COUNT, "(?v ?r ?k)"},
-    {TASTE_COUNT, "(?t ?r ?k)"},
-    {TASTE_COUNT, "(?k ?r ?t)"},
-    {TASTE_COUNT, "(?t ?r 0)"},
-    {TASTE_COUNT, "(?t - ?t ?r ?n)"},
-    {TASTE_BITS, "((?t and ?k) <> 0)"},
-    {TASTE_BITS, "((?t and ?n) = 0)"},
-    {TASTE_SIGNED, "(?s ?r ?b)"},
-    {TASTE_BRANCHES, "(?c and ?c)"},
-    {TASTE_BRANCHES, "(?c or ?c)"},
-    {TASTE_BRANCHES, "(?c and ?c or ?c)"},
-    {TASTE_BRANCHES, "(not ?c)"},
-    {TASTE_BRANCHES, "(?c xor ?c)"},
+    {TASTE_COUNT, "(?t ?r ?t)"},        {TASTE_COUNT, "(?t ?r ?t)"},
+    {TASTE_COUNT, "(?v ?r ?v)"},        {TASTE_COUNT, "(?v ?r ?k)"},
+    {TASTE_COUNT, "(?t ?r ?k)"},        {TASTE_COUNT, "(?k ?r ?t)"},
+    {TASTE_COUNT, "(?t ?r 0)"},         {TASTE_COUNT, "(?t - ?t ?r ?n)"},
+    {TASTE_BITS, "((?t and ?k) <> 0)"}, {TASTE_BITS, "((?t and ?n) = 0)"},
+    {TASTE_SIGNED, "(?s ?r ?b)"},       {TASTE_BRANCHES, "(?c and ?c)"},
+    {TASTE_BRANCHES, "(?c or ?c)"},     {TASTE_BRANCHES, "(?c and ?c or ?c)"},
+    {TASTE_BRANCHES, "(not ?c)"},       {TASTE_BRANCHES, "(?c xor ?c)"},
     {TASTE_BRANCHES, "(?c = ?c)"},
 };
 

@@ -43,7 +43,8 @@ static const char *first_value(Draft *d, const Variable *variable) {
 }
 
 static void declare_global(Draft *d, bool is_scalar) {
-    const Shape *shape = is_scalar ? draft_scalar_shape(d) : draft_any_shape(d, RAM_BUDGET - d->ram);
+    const Shape *shape =
+        is_scalar ? draft_scalar_shape(d) : draft_any_shape(d, RAM_BUDGET - d->ram);
     Variable global = new_variable(d, "G", shape);
     d->ram += shape->bytes;
     if (shape->form < FORM_RECORD)
@@ -270,7 +271,8 @@ static void give_unknown_value(Draft *d, const Variable *global) {
 static void call_the_rest(Draft *d) {
     for (uint32_t i = d->routines.count; i--;) {
         Routine *routine = &d->routines.items[i];
-        const char *call = routine->is_called && draft_chance(d, 75) ? NULL : draft_call(d, routine);
+        const char *call =
+            routine->is_called && draft_chance(d, 75) ? NULL : draft_call(d, routine);
         if (call && routine->result) {
             const char *result = draft_new_local(d, routine->result);
             DRAFT_LINE(d, "%s := %s;", result, draft_literal(d, routine->result));
@@ -303,8 +305,9 @@ static void write_main(Draft *d, Text *to, bool has_callback) {
         DRAFT_LINE(d, "end;");
     for (uint32_t i = 0; i < d->globals.count; i++) {
         const Shape *shape = d->globals.items[i].shape;
-        bool is_visible = shape->form < FORM_RECORD || (shape->element && shape->element->bytes == 1 &&
-                                                        shape->element->form < FORM_RECORD);
+        bool is_visible =
+            shape->form < FORM_RECORD ||
+            (shape->element && shape->element->bytes == 1 && shape->element->form < FORM_RECORD);
         if (!is_visible && draft_chance(d, 90))
             draft_each_scalar(d, d->globals.items[i].name, shape, send_to_port);
     }

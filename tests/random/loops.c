@@ -71,7 +71,8 @@ static void for_heading(Draft *d, const char *counter, const char *low, const ch
 
 // Sets the range of a loop: often at an end of its type, or across a carry. It may be empty.
 static void pick_range(Draft *d, const Shape *shape, int *low, int *high) {
-    static const int ROUNDS[] = {0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 10, 16, 20, 33, 129, 256, 257};
+    static const int ROUNDS[] = {0, 1, 2, 2,  3,  3,  4,  4,   5,   6,
+                                 7, 8, 8, 10, 16, 20, 33, 129, 256, 257};
     int rounds = DRAFT_PICK(d, ROUNDS);
     while (rounds > most_rounds(d) || rounds > shape->high - shape->low + 1)
         rounds /= 2;
@@ -159,7 +160,8 @@ void draft_sweep(Draft *d) {
     int margin = !range.index && range.high - range.low > 3 && draft_chance(d, 35);
     range.low += margin;
     range.high -= margin;
-    int excess = range.high - range.low + 1 - most_rounds(d) * (d->repeats > 1 || d->is_pure ? 1 : 2);
+    int excess =
+        range.high - range.low + 1 - most_rounds(d) * (d->repeats > 1 || d->is_pure ? 1 : 2);
     if (excess > 0) {
         range.low += draft_below(d, excess + 1);
         range.high = range.low + most_rounds(d) - 1;
@@ -173,9 +175,8 @@ void draft_sweep(Draft *d) {
         add_element(d, beside, counter);
     for (int side = -margin; side <= 1; side++)
         add_element(d, &array,
-                    side && margin
-                        ? text_format(d->arena, "%s %c 1", counter, side < 0 ? '-' : '+')
-                        : counter);
+                    side && margin ? text_format(d->arena, "%s %c 1", counter, side < 0 ? '-' : '+')
+                                   : counter);
     body(d, &loop, range.high - range.low + 1, "end;");
     close_loop(d, &loop);
 }
@@ -185,7 +186,8 @@ void draft_while(Draft *d) {
     const Shape *shape = draft_integer_shape(d);
     int low, high, step = draft_chance(d, 70) ? 1 : draft_between(d, 2, 4);
     pick_range(d, shape, &low, &high);
-    if (d->is_pure || high < low || high + step > shape->high || low - (step > 1) * step < shape->low)
+    if (d->is_pure || high < low || high + step > shape->high ||
+        low - (step > 1) * step < shape->low)
         return;
     bool rises = draft_chance(d, 55), steps_first = draft_chance(d, 40);
     bool is_repeat = draft_chance(d, 35), is_cut_short = draft_chance(d, 25);
@@ -197,7 +199,10 @@ void draft_while(Draft *d) {
     if (step == 1 && (rises || !is_repeat) && draft_chance(d, 40))
         goes_on = "<>";
     const char *test = text_format(d->arena, "(%s %s %d)", name, goes_on, end);
-    DRAFT_LINE(d, "%s := %s;", name, draft_chance(d, 50) && loop.borrowed >= 0 ? start : draft_number(d, shape, rises ? low : high));
+    DRAFT_LINE(d, "%s := %s;", name,
+               draft_chance(d, 50) && loop.borrowed >= 0
+                   ? start
+                   : draft_number(d, shape, rises ? low : high));
     if (is_repeat)
         DRAFT_LINE(d, "repeat");
     else

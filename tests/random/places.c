@@ -20,7 +20,8 @@ Variable *draft_find(Draft *d, VariableTest *test, const Shape *shape) {
 }
 
 static bool matches(const Shape *shape, const Shape *wanted) {
-    return shape == wanted || (wanted->form == FORM_OPEN_ARRAY && shape->element == wanted->element);
+    return shape == wanted ||
+           (wanted->form == FORM_OPEN_ARRAY && shape->element == wanted->element);
 }
 
 static bool holds(const Shape *shape, const Shape *wanted) {

@@ -42,8 +42,9 @@ static Shape *new_shape(Draft *d, Shape contents) {
 }
 
 const Shape *draft_open_shape(Draft *d, const Shape *element) {
-    return new_shape(d, (Shape){FORM_OPEN_ARRAY, text_format(d->arena, "array of %s", element->name),
-                                .element = element});
+    return new_shape(d,
+                     (Shape){FORM_OPEN_ARRAY, text_format(d->arena, "array of %s", element->name),
+                             .element = element});
 }
 
 static const char *define_enumeration(Draft *d, Shape *shape) {
@@ -155,7 +156,8 @@ const char *draft_literal(Draft *d, const Shape *shape) {
     if (shape->form < FORM_RECORD)
         return draft_number(d, shape, draft_edge_value(d, shape));
     if (shape->form == FORM_OPEN_ARRAY) {
-        const Variable *named = draft_chance(d, 40) ? draft_find(d, is_constant_array, shape) : NULL;
+        const Variable *named =
+            draft_chance(d, 40) ? draft_find(d, is_constant_array, shape) : NULL;
         return named ? named->name : draft_text(d);
     }
     Text text = {.arena = d->arena};

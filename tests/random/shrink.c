@@ -87,8 +87,8 @@ static void squeeze(Shrinker *s) {
     char *to = s->text;
     for (size_t i = 0; s->text[i]; i++) {
         char next = s->text[i + 1];
-        bool is_needless = next == ' ' || strchr(")];,\n", next) || to == s->text ||
-                           strchr("([ ", to[-1]);
+        bool is_needless =
+            next == ' ' || strchr(")];,\n", next) || to == s->text || strchr("([ ", to[-1]);
         if (s->text[i] != ' ' || !s->is_edited[i] || !is_needless)
             *to++ = s->text[i];
     }

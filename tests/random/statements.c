@@ -279,13 +279,13 @@ static const struct {
     int weight;
     bool nests;
 } STATEMENTS[] = {
-    {assign, TASTE_COUNT, 100, false},    {increase, TASTE_COUNT, 36, false},
-    {report, TASTE_COUNT, 20, false},     {move_cursor, TASTE_COUNT, 10, false},
-    {idiom, TASTE_IDIOMS, 30, false},     {copy, TASTE_COPIES, 12, false},
-    {call, TASTE_CALLS, 30, false},       {jump, TASTE_JUMPS, 16, false},
-    {assembly, TASTE_ASM, 8, false},      {wait_frame, TASTE_WAITS, 8, false},
-    {branch, TASTE_BRANCHES, 30, true},   {guard, TASTE_BRANCHES, 10, true},
-    {choose, TASTE_CASE, 8, true},        {draft_for, TASTE_FOR, 20, true},
+    {assign, TASTE_COUNT, 100, false},     {increase, TASTE_COUNT, 36, false},
+    {report, TASTE_COUNT, 20, false},      {move_cursor, TASTE_COUNT, 10, false},
+    {idiom, TASTE_IDIOMS, 30, false},      {copy, TASTE_COPIES, 12, false},
+    {call, TASTE_CALLS, 30, false},        {jump, TASTE_JUMPS, 16, false},
+    {assembly, TASTE_ASM, 8, false},       {wait_frame, TASTE_WAITS, 8, false},
+    {branch, TASTE_BRANCHES, 30, true},    {guard, TASTE_BRANCHES, 10, true},
+    {choose, TASTE_CASE, 8, true},         {draft_for, TASTE_FOR, 20, true},
     {draft_sweep, TASTE_SWEEPS, 20, true}, {draft_while, TASTE_WHILE, 12, true},
 };
 

@@ -45,7 +45,8 @@ static int write_files(Arena *arena, const char *source, const char *folder) {
     for (size_t i = 0; i < count; i++) {
         const char *path = text_format(arena, "%s/%s", folder, files[i].name);
         FILE *file = fopen(path, "wb");
-        if (!file || !fwrite(files[i].content.data, files[i].content.size, 1, file) || fclose(file)) {
+        if (!file || !fwrite(files[i].content.data, files[i].content.size, 1, file) ||
+            fclose(file)) {
             perror(path);
             return 2;
         }

@@ -58,15 +58,15 @@ static const char *edges_of(Table *t, const Integer *type) {
 
 // Gate holds 0, which the compiler cannot know.
 static void check(Table *t) {
-    const char *source = text_format(
-        &t->arena,
-        "program Edges;\nconst Lefts: %s;\nRights: %s;\n"
-        "var Port: byte absolute $6000; Gate: byte absolute $6001;\n"
-        "I, J: byte; L: %s; R: %s;\n"
-        "procedure Send(Value: %s); begin Port := lo(Value); Port := hi(Value) end;\n"
-        "begin\nGate := 0;\n%snes.set_background_color($0F); nes.run\nend.\n",
-        edges_of(t, t->left), edges_of(t, t->right), t->left->name, t->right->name, t->result->name,
-        t->body.data);
+    const char *source =
+        text_format(&t->arena,
+                    "program Edges;\nconst Lefts: %s;\nRights: %s;\n"
+                    "var Port: byte absolute $6000; Gate: byte absolute $6001;\n"
+                    "I, J: byte; L: %s; R: %s;\n"
+                    "procedure Send(Value: %s); begin Port := lo(Value); Port := hi(Value) end;\n"
+                    "begin\nGate := 0;\n%snes.set_background_color($0F); nes.run\nend.\n",
+                    edges_of(t, t->left), edges_of(t, t->right), t->left->name, t->right->name,
+                    t->result->name, t->body.data);
     Verdict verdict = trial_run(source, &(TrialOptions){.step_limit = STEP_LIMIT});
     if (verdict.kind != VERDICT_AGREES)
         print_error("%s%s\n", source, trial_describe(&t->arena, &verdict));
@@ -109,16 +109,20 @@ static const Integer *working_type(const Integer *left, const Integer *right) {
     return NULL;
 }
 
-#define FOR_EACH_TYPE(type) for (const Integer *type = TYPES; type < TYPES + COUNT_OF(TYPES); type++)
+#define FOR_EACH_TYPE(type)                                                                        \
+    for (const Integer *type = TYPES; type < TYPES + COUNT_OF(TYPES); type++)
 
 static void arithmetic_in_every_working_type(void **state) {
     (void)state;
-    static const char *const PATTERNS[] = {"@ + #",   "@ - #",  "@ * #",   "@ div #",   "@ mod #",
-                                           "@ and #", "@ or #", "@ xor #", "min(@, #)", "max(@, #)"};
+    static const char *const PATTERNS[] = {"@ + #",     "@ - #",    "@ * #",  "@ div #",
+                                           "@ mod #",   "@ and #",  "@ or #", "@ xor #",
+                                           "min(@, #)", "max(@, #)"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
-        FOR_EACH_TYPE(left) FOR_EACH_TYPE(right) FOR_EACH_TYPE(result)
-            if (converts(left, result) && converts(right, result))
-                check_edges(PATTERNS[i], left, right, result);
+        FOR_EACH_TYPE (left)
+            FOR_EACH_TYPE (right)
+                FOR_EACH_TYPE (result)
+                    if (converts(left, result) && converts(right, result))
+                        check_edges(PATTERNS[i], left, right, result);
 }
 
 static void comparisons_of_every_pair_of_types(void **state) {
@@ -126,26 +130,28 @@ static void comparisons_of_every_pair_of_types(void **state) {
     static const char *const PATTERNS[] = {"ord(@ = #)",  "ord(@ <> #)", "ord(@ < #)",
                                            "ord(@ <= #)", "ord(@ > #)",  "ord(@ >= #)"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
-        FOR_EACH_TYPE(left) FOR_EACH_TYPE(right)
-            if (working_type(left, right))
-                check_edges(PATTERNS[i], left, right, BYTE);
+        FOR_EACH_TYPE (left)
+            FOR_EACH_TYPE (right)
+                if (working_type(left, right))
+                    check_edges(PATTERNS[i], left, right, BYTE);
 }
 
 static void shifts_and_unary_operators(void **state) {
     (void)state;
     static const char *const PATTERNS[] = {"@ shl #", "@ shr #", "-@", "not @", "abs(@)"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
-        FOR_EACH_TYPE(left) FOR_EACH_TYPE(result)
-            if (converts(left, result))
-                check_edges(PATTERNS[i], left, BYTE, result);
+        FOR_EACH_TYPE (left)
+            FOR_EACH_TYPE (result)
+                if (converts(left, result))
+                    check_edges(PATTERNS[i], left, BYTE, result);
 }
 
 static void casts_between_all_types(void **state) {
     (void)state;
-    FOR_EACH_TYPE(from) {
+    FOR_EACH_TYPE (from) {
         check_edges("lo(@)", from, BYTE, BYTE);
         check_edges("hi(@)", from, BYTE, BYTE);
-        FOR_EACH_TYPE(to) {
+        FOR_EACH_TYPE (to) {
             Arena arena = {0};
             check_edges(text_format(&arena, "%s(@)", to->name), from, BYTE, to);
             check_edges(text_format(&arena, "word(%s(@))", to->name), from, BYTE, &TYPES[2]);
@@ -157,27 +163,29 @@ static void casts_between_all_types(void **state) {
 
 static void inc_and_dec_by_every_type(void **state) {
     (void)state;
-    FOR_EACH_TYPE(left) FOR_EACH_TYPE(right) {
-        if (right->high > 255 && left->high <= 255)
-            continue;
-        Table table = {.left = left, .right = right, .result = left}, *t = &table;
-        t->body.arena = &t->arena;
-        text_printf(&t->body, "for I := 0 to %d do begin\n", EDGES - 1);
-        for (int i = 0; i < EDGES * 2; i++) {
-            const char *verb = i % 2 ? "dec" : "inc";
-            text_printf(&t->body, "L := Lefts[I + Gate]; %s(L, %d); Send(L);\n", verb,
-                        right->edges[i / 2]);
-            text_printf(&t->body, "L := Lefts[I + Gate]; %s(L, Rights[%d + Gate]); Send(L);\n",
-                        verb, i / 2);
+    FOR_EACH_TYPE (left)
+        FOR_EACH_TYPE (right) {
+            if (right->high > 255 && left->high <= 255)
+                continue;
+            Table table = {.left = left, .right = right, .result = left}, *t = &table;
+            t->body.arena = &t->arena;
+            text_printf(&t->body, "for I := 0 to %d do begin\n", EDGES - 1);
+            for (int i = 0; i < EDGES * 2; i++) {
+                const char *verb = i % 2 ? "dec" : "inc";
+                text_printf(&t->body, "L := Lefts[I + Gate]; %s(L, %d); Send(L);\n", verb,
+                            right->edges[i / 2]);
+                text_printf(&t->body, "L := Lefts[I + Gate]; %s(L, Rights[%d + Gate]); Send(L);\n",
+                            verb, i / 2);
+            }
+            text_add(&t->body, "L := Lefts[I + Gate]; Send(succ(L)); Send(pred(L));\n"
+                               "inc(L); Send(L); dec(L); dec(L); Send(L);\nend;\n");
+            check(t);
         }
-        text_add(&t->body, "L := Lefts[I + Gate]; Send(succ(L)); Send(pred(L));\n"
-                           "inc(L); Send(L); dec(L); dec(L); Send(L);\nend;\n");
-        check(t);
-    }
 }
 
 // Constants get code of their own, so each is tried: on every byte, and on 256 spread-out words.
-static void check_constants(const char *pattern, const Integer *type, int first, int count, int step) {
+static void check_constants(const char *pattern, const Integer *type, int first, int count,
+                            int step) {
     Table table = {.pattern = pattern, .left = type, .right = type, .result = type}, *t = &table;
     t->body.arena = &t->arena;
     text_printf(&t->body, "for I := 0 to 255 do begin\nL := %s(word(I + Gate) * %d);\n", type->name,
@@ -192,9 +200,10 @@ static void products_and_quotients_by_constants(void **state) {
     (void)state;
     static const char *const PATTERNS[] = {"@ * #", "@ div #", "@ mod #"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
-        FOR_EACH_TYPE(type) {
+        FOR_EACH_TYPE (type) {
             bool is_wide = type->high > 255;
-            for (int first = is_wide ? 1 : type->low; first <= (is_wide ? 1 : type->high); first += 64)
+            for (int first = is_wide ? 1 : type->low; first <= (is_wide ? 1 : type->high);
+                 first += 64)
                 check_constants(PATTERNS[i], type, first, is_wide ? 40 : 64, 1);
             if (is_wide)
                 check_constants(PATTERNS[i], type, type->low ? -1000 : 100, 21, 100);
@@ -203,7 +212,7 @@ static void products_and_quotients_by_constants(void **state) {
 
 static void shifts_by_constants(void **state) {
     (void)state;
-    FOR_EACH_TYPE(type) {
+    FOR_EACH_TYPE (type) {
         check_constants("@ shl #", type, 0, 18, 1);
         check_constants("@ shr #", type, 0, 18, 1);
     }

@@ -11,8 +11,16 @@
 
 enum { MAX_BOOT_FRAMES = 3000, MAX_REFERENCE_STEPS = 10000000 };
 
-typedef enum { NOTE_ERROR, NOTE_WARNING, NOTE_EXPECT, NOTE_INPUT, NOTE_OPTION, NOTE_COMPARE } NoteKind;
-static const char *const NOTE_WORDS[] = {"error", "warning", "expect", "input", "option", "compare"};
+typedef enum {
+    NOTE_ERROR,
+    NOTE_WARNING,
+    NOTE_EXPECT,
+    NOTE_INPUT,
+    NOTE_OPTION,
+    NOTE_COMPARE
+} NoteKind;
+static const char *const NOTE_WORDS[] = {"error", "warning", "expect",
+                                         "input", "option",  "compare"};
 static const char *const BUTTONS[] = {"a", "b", "select", "start", "up", "down", "left", "right"};
 
 typedef struct {
@@ -256,8 +264,8 @@ static void run(Case *test, const CompileResult *result) {
 }
 
 static void compare_with_reference(Case *test, const Note *note) {
-    Bytes source =
-        harness_read_file(&test->arena, text_format(&test->arena, "%s%s", test->folder, note->file));
+    Bytes source = harness_read_file(&test->arena,
+                                     text_format(&test->arena, "%s%s", test->folder, note->file));
     Verdict verdict =
         trial_run((const char *)source.data, &(TrialOptions){.step_limit = MAX_REFERENCE_STEPS});
     if (verdict.kind != VERDICT_AGREES)

@@ -1,4 +1,5 @@
-// reference_test.c: the reference gives the conformance cases' values, and refuses what is undefined.
+// reference_test.c: the reference gives the conformance cases' values, and refuses what is
+// undefined.
 #include "tests/harness/builds.h"
 #include "tests/reference/reference.h"
 
@@ -36,10 +37,11 @@ static bool check_case(const char *path) {
     Prediction prediction = {.refusal = "there is nothing to run"};
     if (checks && source.data)
         prediction = reference_predict(&arena, (const char *)source.data, STEP_LIMIT);
-    json_t *variables = json_object_get(json_array_get(checks, json_array_size(checks) - 1), "vars");
+    json_t *variables =
+        json_object_get(json_array_get(checks, json_array_size(checks) - 1), "vars");
     const char *name;
     json_t *wanted;
-    json_object_foreach(prediction.refusal ? NULL : variables, name, wanted)
+    json_object_foreach (prediction.refusal ? NULL : variables, name, wanted)
         expect_variable(&prediction, name, wanted);
     json_decref(expected);
     arena_free(&arena);
@@ -49,7 +51,8 @@ static bool check_case(const char *path) {
 static void the_conformance_cases_get_their_values(void **state) {
     (void)state;
     glob_t found;
-    assert_int_equal(glob("tests/conformance/{language,extensions}/*.json", GLOB_BRACE, NULL, &found), 0);
+    assert_int_equal(
+        glob("tests/conformance/{language,extensions}/*.json", GLOB_BRACE, NULL, &found), 0);
     unsigned checked = 0;
     for (size_t i = 0; i < found.gl_pathc; i++)
         checked += check_case(found.gl_pathv[i]);
@@ -71,7 +74,8 @@ static void undefined_runs_are_refused(void **state) {
         Arena arena = {0};
         const char *source = text_format(
             &arena,
-            "program P; type Side = (Left, Right); var A: array[0..3] of byte; B: byte = 3; E: Side;"
+            "program P; type Side = (Left, Right); var A: array[0..3] of byte; B: byte = 3; E: "
+            "Side;"
             "function Unset: byte; var L: byte; begin Unset := L end; begin %s; nes.run end.",
             CASES[i][0]);
         Prediction prediction = reference_predict(&arena, source, STEP_LIMIT);

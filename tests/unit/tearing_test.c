@@ -1,8 +1,8 @@
 // tearing_test.c: neither thread sees a two-byte global half written, wherever the NMI lands.
 //
-// One thread only ever stores Low or High in `Shared`, and the other counts anything else in `Torn`.
-// The console is forked before every instruction of the main thread's work, and gets an NMI there.
-// Some programs may be refused, if the compiler cannot make them safe; none may tear.
+// One thread only ever stores Low or High in `Shared`, and the other counts anything else in
+// `Torn`. The console is forked before every instruction of the main thread's work, and gets an NMI
+// there. Some programs may be refused, if the compiler cannot make them safe; none may tear.
 #include "tests/harness/builds.h"
 
 #include <cmocka.h>
@@ -32,7 +32,8 @@ static const Case CASES[] = {
     {SCALAR, LOOK, FLIP, true},
     {SCALAR, LOOK, STEP, true},
     {SCALAR, "if (@ < Low) or (@ > High) then inc(Torn)", FLIP, true},
-    {SCALAR, "if @ = (Low and High) then inc(Torn); if @ = (Low or High) then inc(Torn)", FLIP, true},
+    {SCALAR, "if @ = (Low and High) then inc(Torn); if @ = (Low or High) then inc(Torn)", FLIP,
+     true},
     {SCALAR, "case @ of Low, High: ; else inc(Torn) end", FLIP, true},
     {SCALAR, "Copy := @ + 1; if (Copy <> High) and (Copy <> High + 1) then inc(Torn)", STEP, true},
     {SCALAR, "Inspect(@)", FLIP, true},
@@ -69,7 +70,8 @@ static const char *source_of(Arena *arena, const Case *test, const char *type) {
     const char *pattern = text_format(
         arena,
         "program Tearing;\nconst Low = $00FF; High = $0100;\n%s\n"
-        "var Port: byte absolute $6000; Torn: byte = 0; Flag: boolean = false; Done: boolean = false;\n"
+        "var Port: byte absolute $6000; Torn: byte = 0; Flag: boolean = false; Done: boolean = "
+        "false;\n"
         "Index: byte;\n"
         "procedure Put(var Target: Number; Value: Number); begin Target := Value end;\n"
         "procedure Inspect(Value: Number);\n"
@@ -117,7 +119,8 @@ static unsigned find_tear(Emulator *emulator, const CompileResult *result, unsig
 static void check_case(const Case *test, const char *type, bool unoptimized) {
     Arena arena = {0};
     const char *source = source_of(&arena, test, type);
-    CompileResult result = harness_build(&arena, source, (CompileOptions){.unoptimized = unoptimized});
+    CompileResult result =
+        harness_build(&arena, source, (CompileOptions){.unoptimized = unoptimized});
     const Diagnostic *error = harness_first_error(&result);
     if (error && (test->must_build || strcmp(error->code, TEARING_CODE) != 0))
         fail_msg("%s%s: %s", source, error->code, error->message);

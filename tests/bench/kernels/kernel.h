@@ -1,5 +1,6 @@
 /* What the kernels' C twins share. They are written for cc65, with -Oirs -Cl, as its manual
- * advises: a column per field, byte indexes, scalars in zero page, and few parameters. */
+ * advises: a column per field, byte indexes, scalars in zero page, and few parameters. Even arrays
+ * of signed bytes are unsigned, since cc65 reads a signed element through a subroutine. */
 #include <cc65.h>
 #include <string.h>
 
@@ -8,9 +9,12 @@ typedef signed char s8;
 typedef unsigned short u16;
 typedef short s16;
 
-#pragma bss - name(push, "ZEROPAGE")
+#define ZERO_PAGE_FROM_HERE _Pragma("bss-name(\"ZEROPAGE\")")
+#define ORDINARY_RAM_FROM_HERE _Pragma("bss-name(\"BSS\")")
+
+ZERO_PAGE_FROM_HERE
 static u8 seed_a, seed_b, seed_c, sum_a, sum_b, pass;
-#pragma bss - name(pop)
+ORDINARY_RAM_FROM_HERE
 
 #define MIX(sample) (sum_a += (u8)(sample), sum_b += sum_a)
 

@@ -9,7 +9,7 @@
 
 static u8 distance[WIDTH * HEIGHT], queue[256];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 head, tail, cell, steps;
 

@@ -4,7 +4,7 @@
 
 static u8 gems[64], matched[64];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u16 points;
 static u8 at, gem, worth;

@@ -9,7 +9,7 @@ static const u8 weights[8] = {0, 1, 3, 1, 6, 2, 40, 2};
 static const u16 prices[8] = {0, 8, 50, 2, 35, 120, 700, 1500};
 static u8 items[SLOTS], counts[SLOTS];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u16 gold;
 static u8 item, count, i;

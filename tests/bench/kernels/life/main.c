@@ -6,7 +6,7 @@
 
 static u8 cells[SIZE * SIZE], next[SIZE * SIZE];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 x, y, at;
 

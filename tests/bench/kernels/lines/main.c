@@ -7,14 +7,14 @@ static u8 picture[512];
 static u8 *const columns[8] = {picture,       picture + 64,  picture + 128, picture + 192,
                                picture + 256, picture + 320, picture + 384, picture + 448};
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 x, y, end_x, end_y;
 static u8 *column;
 
 static void line(void) {
     s16 dx, dy, error, twice;
-    u8 step_x, step_y, at;
+    u8 step_x, step_y, at, old;
     if (x < end_x) {
         dx = (u8)(end_x - x);
         step_x = 1;
@@ -23,10 +23,10 @@ static void line(void) {
         step_x = 255;
     }
     if (y < end_y) {
-        dy = y - end_y;
+        dy = -(s16)(u8)(end_y - y);
         step_y = 1;
     } else {
-        dy = end_y - y;
+        dy = -(s16)(u8)(y - end_y);
         step_y = 255;
     }
     error = dx + dy;
@@ -35,7 +35,8 @@ static void line(void) {
         column = columns[at];
         at = x & 7;
         at = bit[at];
-        at ^= column[y];
+        old = column[y];
+        at ^= old;
         column[y] = at;
         if (x == end_x && y == end_y)
             break;
@@ -44,7 +45,7 @@ static void line(void) {
             error += dy;
             x += step_x;
         }
-        if (twice <= dx) {
+        if (dx - twice >= 0) {
             error += dx;
             y += step_y;
         }

@@ -5,12 +5,12 @@
 static const u16 periods[12] = {1709, 1613, 1523, 1437, 1356, 1280,
                                 1208, 1140, 1076, 1016, 959,  905};
 static const u8 envelope[8] = {15, 13, 11, 10, 8, 6, 5, 4};
-static const s8 vibrato[8] = {0, 2, 3, 2, 0, -2, -3, -2};
+static const u8 vibrato[8] = {0, 2, 3, 2, 0, -2, -3, -2};
 static u8 score[256], registers[16];
 static u8 ats[4], waits[4], phases[4], volumes[4], lows[4], highs[4];
-static s8 slides[4];
+static u8 slides[4];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 n, value;
 static u16 period;
@@ -40,18 +40,21 @@ static void read_events(void) {
 
 static void tick(void) {
     u8 phase, at;
+    s8 offset;
     if (!waits[n])
         read_events();
     else
-        period = lows[n] | (highs[n] << 8);
+        ((u8 *)&period)[0] = lows[n], ((u8 *)&period)[1] = highs[n];
     --waits[n];
-    period += slides[n];
+    offset = slides[n];
+    period += offset;
     lows[n] = (u8)period;
     value = period >> 8;
     highs[n] = value;
     phase = phases[n];
     value = phase & 7;
-    period += vibrato[value];
+    offset = vibrato[value];
+    period += offset;
     ++phases[n];
     if (phase >= 8)
         phase = 7;

@@ -5,11 +5,11 @@
 #define COUNT 48
 #define GROUND 200
 
-static const s8 spread[8] = {-4, -3, -2, -1, 1, 2, 3, 4};
+static const u8 spread[8] = {-4, -3, -2, -1, 1, 2, 3, 4};
 static u8 alive[COUNT], xs[COUNT], ys[COUNT], lives[COUNT];
-static s8 dxs[COUNT], dys[COUNT];
+static u8 dxs[COUNT], dys[COUNT];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 i, x, y, value;
 static s8 speed;

@@ -7,9 +7,9 @@ enum { AIR, WATER, BRICK, SPRING };
 
 static const u8 solid[4] = {0, 0, 1, 1};
 static u8 map[240], xs[8], ys[8], standing[8];
-static s8 dxs[8], dys[8];
+static u8 dxs[8], dys[8];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u8 x, y, at, who;
 

@@ -2,15 +2,15 @@
 #define PASSES 36
 #include "../kernel.h"
 
-static const s8 dxs[13] = {-8, 0, -8, 0, -12, -4, 4, -12, -4, 4, -4, -8, 0};
-static const s8 dys[13] = {-16, -16, -8, -8, -16, -16, -16, -8, -8, -8, -4, 0, 0};
+static const u8 dxs[13] = {-8, 0, -8, 0, -12, -4, 4, -12, -4, 4, -4, -8, 0};
+static const u8 dys[13] = {-16, -16, -8, -8, -16, -16, -16, -8, -8, -8, -4, 0, 0};
 static const u8 tiles[13] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13};
 static const u8 palettes[13] = {0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 1, 0, 0};
 static const u8 firsts[4] = {0, 4, 10, 11}, counts[4] = {4, 6, 1, 2};
 static u16 xs[12];
 static u8 ys[12], shapes[12], flips[12], oam[256];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static u16 camera;
 static u8 used, who, value;
@@ -18,6 +18,7 @@ static u8 used, who, value;
 static void draw(void) {
     u8 i, count, attributes, y;
     s16 left, x;
+    s8 offset;
     left = xs[who] - camera;
     y = ys[who];
     value = shapes[who];
@@ -25,11 +26,13 @@ static void draw(void) {
     count = counts[value];
     do {
         attributes = palettes[i];
+        offset = dxs[i];
         if (flips[who]) {
-            x = left - dxs[i] - 8;
+            x = left - 8;
+            x -= offset;
             attributes |= 0x40;
         } else {
-            x = left + dxs[i];
+            x = left + offset;
         }
         if (!(u8)((u16)x >> 8)) {
             value = dys[i];

@@ -13,7 +13,7 @@ static const u8 tower[] =
     "It is said that no one who climbed the north tower has ever been seen again.";
 static u8 box[ROWS * COLUMNS];
 
-#pragma bss - name("ZEROPAGE")
+ZERO_PAGE_FROM_HERE
 
 static const u8 *text;
 static u8 length;

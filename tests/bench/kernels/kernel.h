@@ -16,6 +16,7 @@ ZERO_PAGE_FROM_HERE
 static u8 seed_a, seed_b, seed_c, sum_a, sum_b, pass;
 ORDINARY_RAM_FROM_HERE
 
+#define BITS(variable) (*(u8 *)&(variable))
 #define MIX(sample) (sum_a += (u8)(sample), sum_b += sum_a)
 
 static u8 roll(void) {

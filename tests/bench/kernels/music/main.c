@@ -46,14 +46,14 @@ static void tick(void) {
     else
         ((u8 *)&period)[0] = lows[n], ((u8 *)&period)[1] = highs[n];
     --waits[n];
-    offset = slides[n];
+    BITS(offset) = slides[n];
     period += offset;
     lows[n] = (u8)period;
     value = period >> 8;
     highs[n] = value;
     phase = phases[n];
     value = phase & 7;
-    offset = vibrato[value];
+    BITS(offset) = vibrato[value];
     period += offset;
     ++phases[n];
     if (phase >= 8)

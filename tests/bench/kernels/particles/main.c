@@ -23,10 +23,10 @@ static void burst(void) {
         xs[i] = x;
         ys[i] = y;
         value = roll() & 7;
-        speed = spread[value];
+        BITS(speed) = spread[value];
         dxs[i] = speed;
         value = roll() & 7;
-        speed = spread[value] - 3;
+        BITS(speed) = spread[value] - 3;
         dys[i] = speed;
         value = (roll() & 15) + 20;
         lives[i] = value;
@@ -51,7 +51,7 @@ static void step_all(void) {
             MIX(ys[i]);
             continue;
         }
-        speed = dys[i];
+        BITS(speed) = dys[i];
         if (speed < 6)
             ++speed;
         value = ys[i];
@@ -63,7 +63,7 @@ static void step_all(void) {
         ys[i] = value;
         dys[i] = speed;
         if (!(life & 7)) {
-            speed = dxs[i];
+            BITS(speed) = dxs[i];
             if (speed < 0)
                 ++speed;
             speed >>= 1;

@@ -28,7 +28,8 @@ static u8 blocked(void) {
 }
 
 static void move(void) {
-    s8 speed = dxs[who];
+    s8 speed;
+    BITS(speed) = dxs[who];
     x = xs[who];
     x += (u8)speed;
     y = ys[who];
@@ -39,7 +40,7 @@ static void move(void) {
     } else {
         xs[who] = x;
     }
-    speed = dys[who];
+    BITS(speed) = dys[who];
     ++speed;
     if (standing[who] && roll() < 40) {
         speed = -7;

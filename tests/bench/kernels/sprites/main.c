@@ -26,7 +26,7 @@ static void draw(void) {
     count = counts[value];
     do {
         attributes = palettes[i];
-        offset = dxs[i];
+        BITS(offset) = dxs[i];
         if (flips[who]) {
             x = left - 8;
             x -= offset;

@@ -71,7 +71,8 @@ def one_routine(lines: int) -> dict[str, str]:
     count = lines // ACTOR.count("\n")
     actors = (ACTOR.format(n=n, small=5 + n % 23, large=60 + n, kind=n % 7) for n in range(count))
     source = (
-        "program Game;\nvar\n    Frame: byte = 0; HeroX: byte = 9; HeroY: byte = 9; Score: word = 0;\n"
+        "program Game;\nvar\n"
+        "    Frame: byte = 0; HeroX: byte = 9; HeroY: byte = 9; Score: word = 0;\n"
         f"    X: array[0..{count}] of word; Speed: array[0..{count}] of shortint;\n"
         f"    Height: array[0..{count}] of byte; Map: array[0..255] of byte;\n    "
         + " ".join(f"Timer{n}: byte = 0;" for n in range(count))

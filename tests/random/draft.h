@@ -22,9 +22,9 @@ enum { DRAFT_MAX_FIELDS = 6, DRAFT_MAX_PARAMETERS = 6 };
 
 typedef struct Shape {
     Form form;
-    const char *name;
     int low, high; // of the values, or of the index
     int bytes;
+    const char *name;
     const struct Shape *element, *index;
     const struct Shape *fields[DRAFT_MAX_FIELDS]; // named F0, F1, ...
     int field_count;

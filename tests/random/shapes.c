@@ -2,11 +2,11 @@
 #include "tests/random/draft.h"
 
 const Shape draft_scalars[] = {
-    {FORM_BYTE, "byte", 0, 255, .bytes = 1},
-    {FORM_SHORTINT, "shortint", -128, 127, .bytes = 1},
-    {FORM_WORD, "word", 0, 65535, .bytes = 2},
-    {FORM_INTEGER, "integer", -32768, 32767, .bytes = 2},
-    {FORM_BOOLEAN, "boolean", 0, 1, .bytes = 1},
+    {FORM_BYTE, 0, 255, .bytes = 1, .name = "byte"},
+    {FORM_SHORTINT, -128, 127, .bytes = 1, .name = "shortint"},
+    {FORM_WORD, 0, 65535, .bytes = 2, .name = "word"},
+    {FORM_INTEGER, -32768, 32767, .bytes = 2, .name = "integer"},
+    {FORM_BOOLEAN, 0, 1, .bytes = 1, .name = "boolean"},
 };
 
 const Shape *draft_integer_shape(Draft *d) {
@@ -43,7 +43,7 @@ static Shape *new_shape(Draft *d, Shape contents) {
 
 const Shape *draft_open_shape(Draft *d, const Shape *element) {
     return new_shape(d,
-                     (Shape){FORM_OPEN_ARRAY, text_format(d->arena, "array of %s", element->name),
+                     (Shape){FORM_OPEN_ARRAY, .name = text_format(d->arena, "array of %s", element->name),
                              .element = element});
 }
 
@@ -173,14 +173,14 @@ static const Shape *table_of_lists(Draft *d) {
     const Shape *element = draft_open_shape(d, &draft_scalars[FORM_BYTE]);
     if (draft_chance(d, 50)) {
         const Shape *other = draft_integer_shape(d);
-        element = new_shape(d, (Shape){FORM_RECORD, draft_name(d, "T"), .fields = {other, element},
+        element = new_shape(d, (Shape){FORM_RECORD, .name = draft_name(d, "T"), .fields = {other, element},
                                        .field_count = 2});
         DRAFT_LINE(d, "type %s = record F0: %s; F1: array of byte; end;", element->name,
                    other->name);
     }
     int high = draft_between(d, 1, 7);
     const char *name = text_format(d->arena, "array[0..%d] of %s", high, element->name);
-    return new_shape(d, (Shape){FORM_ARRAY, name, 0, high, .element = element});
+    return new_shape(d, (Shape){FORM_ARRAY, 0, high, .name = name, .element = element});
 }
 
 void draft_declare_constant(Draft *d) {

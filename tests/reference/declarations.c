@@ -15,7 +15,7 @@ static const Token SCALAR_NAMES[] = {
 
 static Symbol *find_in(const Program *p, const Token *name, const Symbol *unit) {
     Symbol *best = NULL;
-    for (Symbol *s = p->names[name->hash % COUNT_OF(p->names)]; s; s = s->same_hash) {
+    for (Symbol *s = p->names[name->hash % NAME_CHAINS]; s; s = s->same_hash) {
         if (strcmp(s->name->text, name->text) != 0)
             continue;
         if (s->routine && s->routine == p->routine && !unit)
@@ -62,7 +62,7 @@ static Symbol *new_symbol(Program *p, SymbolKind kind, const Token *name) {
 }
 
 static Symbol *publish(Program *p, Symbol *symbol) {
-    Symbol **chain = &p->names[symbol->name->hash % COUNT_OF(p->names)];
+    Symbol **chain = &p->names[symbol->name->hash % NAME_CHAINS];
     symbol->same_hash = *chain;
     *chain = symbol;
     if (!symbol->routine)
@@ -98,13 +98,13 @@ static const Type *read_type(Program *p);
 
 // `A, B: T`. The symbols are linked, and not yet visible.
 static Symbol *read_typed_names(Program *p) {
-    Symbol *names = NULL;
-    do
+    Symbol *names = new_symbol(p, IS_VARIABLE, ref_name(p));
+    while (ref_accept(p, ","))
         append(&names, new_symbol(p, IS_VARIABLE, ref_name(p)));
-    while (ref_accept(p, ","));
     ref_expect(p, ":");
     const Type *type = read_type(p);
-    for (Symbol *name = names; name; name = name->next)
+    names->type = type;
+    for (Symbol *name = names->next; name; name = name->next)
         name->type = type;
     return names;
 }
@@ -253,8 +253,10 @@ static void declare_constant(Program *p) {
 
 static void declare_variables(Program *p) {
     Symbol *names = read_typed_names(p);
-    for (Symbol *variable = names; variable; variable = variable->next)
+    Symbol *variable = names;
+    do
         publish(p, variable)->cell = ref_new_cells(p, variable->type->cells);
+    while ((variable = variable->next));
     if (p->routine) {
         append(&p->routine->locals, names);
     } else if (ref_accept(p, "=")) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "tests/reference/reference.h"
 
-#define UNDEFINED INT32_MIN
+enum { UNDEFINED = INT32_MIN, NAME_CHAINS = 256 };
 
 // The integers come first, in the order in which a working type is sought.
 typedef enum {
@@ -37,10 +37,10 @@ extern const Type ref_scalars[KIND_SPRITE + 1];
 typedef enum { TOKEN_END, TOKEN_WORD, TOKEN_NUMBER, TOKEN_TEXT, TOKEN_MARK } TokenKind;
 
 typedef struct {
-    TokenKind kind;
     const char *text; // words are in lower case, and text is without its quotes
-    uint32_t hash, line;
     int64_t value;
+    TokenKind kind;
+    uint32_t hash, line;
     bool is_hex;
     SourceSpan span;
 } Token;
@@ -140,7 +140,7 @@ struct ReferenceProgram {
     jmp_buf refused;
     VECTOR(Token) tokens;
     uint32_t at;
-    Symbol *names[256];
+    Symbol *names[NAME_CHAINS];
     VECTOR(Symbol *) globals;
     VECTOR(Node *) nodes;
     VECTOR(SourceEdit) edits;

@@ -110,7 +110,7 @@ static const Integer *working_type(const Integer *left, const Integer *right) {
 }
 
 #define FOR_EACH_TYPE(type)                                                                        \
-    for (const Integer *type = TYPES; type < TYPES + COUNT_OF(TYPES); type++)
+    for (const Integer *(type) = TYPES; (type) < TYPES + COUNT_OF(TYPES); (type)++)
 
 static void arithmetic_in_every_working_type(void **state) {
     (void)state;

@@ -34,9 +34,8 @@ static bool check_case(const char *path) {
     json_t *expected = json_load_file(path, 0, NULL), *checks = json_object_get(expected, "checks");
     Bytes source =
         harness_read_file(&arena, text_format(&arena, "%.*snsp", (int)strlen(path) - 4, path));
-    Prediction prediction = {.refusal = "there is nothing to run"};
-    if (checks && source.data)
-        prediction = reference_predict(&arena, (const char *)source.data, STEP_LIMIT);
+    const char *text = checks && source.data ? (const char *)source.data : "";
+    Prediction prediction = reference_predict(&arena, text, STEP_LIMIT);
     json_t *variables =
         json_object_get(json_array_get(checks, json_array_size(checks) - 1), "vars");
     const char *name;

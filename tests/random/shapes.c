@@ -42,9 +42,9 @@ static Shape *new_shape(Draft *d, Shape contents) {
 }
 
 const Shape *draft_open_shape(Draft *d, const Shape *element) {
-    return new_shape(d,
-                     (Shape){FORM_OPEN_ARRAY, .name = text_format(d->arena, "array of %s", element->name),
-                             .element = element});
+    return new_shape(d, (Shape){FORM_OPEN_ARRAY,
+                                .name = text_format(d->arena, "array of %s", element->name),
+                                .element = element});
 }
 
 static const char *define_enumeration(Draft *d, Shape *shape) {
@@ -173,8 +173,8 @@ static const Shape *table_of_lists(Draft *d) {
     const Shape *element = draft_open_shape(d, &draft_scalars[FORM_BYTE]);
     if (draft_chance(d, 50)) {
         const Shape *other = draft_integer_shape(d);
-        element = new_shape(d, (Shape){FORM_RECORD, .name = draft_name(d, "T"), .fields = {other, element},
-                                       .field_count = 2});
+        element = new_shape(d, (Shape){FORM_RECORD, .name = draft_name(d, "T"),
+                                       .fields = {other, element}, .field_count = 2});
         DRAFT_LINE(d, "type %s = record F0: %s; F1: array of byte; end;", element->name,
                    other->name);
     }

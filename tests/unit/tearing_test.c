@@ -122,7 +122,7 @@ static void check_case(const Case *test, const char *type, bool unoptimized) {
     CompileResult result =
         harness_build(&arena, source, (CompileOptions){.unoptimized = unoptimized});
     const Diagnostic *error = harness_first_error(&result);
-    if (error && (test->must_build || strcmp(error->code, TEARING_CODE) != 0))
+    if (error && (test->must_build || !strstr(error->message, "Shared") || !error->hint))
         fail_msg("%s%s: %s", source, error->code, error->message);
     if (!error) {
         Emulator *emulator = harness_power_on(&result);

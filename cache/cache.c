@@ -27,7 +27,7 @@ typedef struct {
 
 struct Cache {
     CacheSettings settings;
-    void *index; // a search tree of the entries' keys
+    void *index;  // a search tree of the entries' keys
     List entries; // least recently used first
     size_t memory_size, memory_limit;
     uint64_t puts;

@@ -10,21 +10,25 @@ enum { BUSY_MILLISECONDS = 200 };
 // The first write carries the application id, so that no crash leaves a file that looks foreign.
 static const char schema[] =
     "BEGIN; PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;"
-    "PRAGMA application_id = " VALUE_TEXT(CACHE_APPLICATION_ID) "; PRAGMA user_version = 1;"
-    "CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB UNIQUE, used INT, tenant INT, size INT);"
-    "CREATE INDEX entries_by_use ON entries(tenant, used);"
-    "CREATE TABLE records(id INTEGER PRIMARY KEY, record BLOB);"
-    "CREATE TABLE tenants(tenant INTEGER PRIMARY KEY, entries INT, bytes INT);"
-    "CREATE TRIGGER added AFTER INSERT ON entries BEGIN"
-    "  INSERT INTO tenants VALUES(new.tenant, 1, new.size)"
-    "    ON CONFLICT DO UPDATE SET entries = entries + 1, bytes = bytes + new.size;"
-    "END;"
-    "CREATE TRIGGER removed AFTER DELETE ON entries BEGIN"
-    "  DELETE FROM records WHERE id = old.id;"
-    "  UPDATE tenants SET entries = entries - 1, bytes = bytes - old.size"
-    "    WHERE tenant = old.tenant;"
-    "  DELETE FROM tenants WHERE tenant = old.tenant AND entries = 0;"
-    "END; COMMIT";
+    "PRAGMA application_id = " VALUE_TEXT(
+        CACHE_APPLICATION_ID) "; PRAGMA user_version = 1;"
+                              "CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB UNIQUE, used "
+                              "INT, tenant INT, size INT);"
+                              "CREATE INDEX entries_by_use ON entries(tenant, used);"
+                              "CREATE TABLE records(id INTEGER PRIMARY KEY, record BLOB);"
+                              "CREATE TABLE tenants(tenant INTEGER PRIMARY KEY, entries INT, bytes "
+                              "INT);"
+                              "CREATE TRIGGER added AFTER INSERT ON entries BEGIN"
+                              "  INSERT INTO tenants VALUES(new.tenant, 1, new.size)"
+                              "    ON CONFLICT DO UPDATE SET entries = entries + 1, bytes = bytes "
+                              "+ new.size;"
+                              "END;"
+                              "CREATE TRIGGER removed AFTER DELETE ON entries BEGIN"
+                              "  DELETE FROM records WHERE id = old.id;"
+                              "  UPDATE tenants SET entries = entries - 1, bytes = bytes - old.size"
+                              "    WHERE tenant = old.tenant;"
+                              "  DELETE FROM tenants WHERE tenant = old.tenant AND entries = 0;"
+                              "END; COMMIT";
 
 static const char writer_settings[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
@@ -41,7 +45,8 @@ static const char *const texts[SQL_COUNT] = {
     [SQL_DELETE] = "DELETE FROM entries WHERE id = ?",
     [SQL_VICTIM] = ("SELECT id, size FROM entries WHERE tenant ="
                     " (SELECT tenant FROM tenants ORDER BY bytes DESC) ORDER BY used LIMIT 1"),
-    [SQL_USAGE] = "SELECT total(entries), total(bytes) FROM tenants WHERE tenant = ifnull(?, tenant)",
+    [SQL_USAGE] =
+        "SELECT total(entries), total(bytes) FROM tenants WHERE tenant = ifnull(?, tenant)",
     [SQL_PAGES] = "PRAGMA page_count",
     [SQL_FREE_PAGES] = "PRAGMA freelist_count",
     [SQL_RELEASE_A_PAGE] = "PRAGMA incremental_vacuum(1)",
@@ -85,7 +90,8 @@ void database_close(Database *database, bool checkpoint) {
     for (int i = 0; i < SQL_COUNT; i++)
         sqlite3_finalize(database->statements[i]);
     if (database->connection)
-        sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !checkpoint, NULL);
+        sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !checkpoint,
+                          NULL);
     sqlite3_close(database->connection);
     *database = (Database){0};
 }

@@ -26,7 +26,8 @@ enum {
 typedef struct {
     int code;
     const char *message;
-    const char *data; // JSON text, or NULL
+    const char *data;         // JSON text, or NULL
+    const char *missing_name; // of the entry, if that is what is wrong
 } ServiceError;
 
 typedef struct {

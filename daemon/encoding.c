@@ -1,0 +1,117 @@
+// encoding.c: JSON strings, base64 and digests. Jansson is too slow on long strings to write them.
+#include "compiler/base/source.h"
+#include "daemon/internal.h"
+
+#include <nettle/base16.h>
+#include <nettle/base64.h>
+#include <string.h>
+
+static void add_escape(Text *text, uint8_t byte) {
+    switch (byte) {
+    case '"': text_add(text, "\\\""); break;
+    case '\\': text_add(text, "\\\\"); break;
+    case '\n': text_add(text, "\\n"); break;
+    default: text_printf(text, "\\u%04X", byte < 0x80 ? byte : 0xFFFD);
+    }
+}
+
+void text_add_json(Text *text, const char *string) {
+    const uint8_t *at = (const uint8_t *)string, *end = at + strlen(string), *run = at;
+    text_append(text, "\"", 1);
+    while (at < end) {
+        uint32_t size = *at >= 0x80 ? source_character_size(at, end)
+                                    : *at >= ' ' && *at != '"' && *at != '\\' && *at != 0x7F;
+        if (size == 0) {
+            text_append(text, run, (size_t)(at - run));
+            add_escape(text, *at);
+            run = ++at;
+        }
+        at += size;
+    }
+    text_append(text, run, (size_t)(at - run));
+    text_append(text, "\"", 1);
+}
+
+void text_add_base64(Text *text, Bytes bytes) {
+    char encoded[BASE64_ENCODE_RAW_LENGTH(3 << 14)];
+    for (size_t done = 0, size; done < bytes.size; done += size) {
+        size = bytes.size - done < 3 << 14 ? bytes.size - done : 3 << 14;
+        base64_encode_raw(encoded, size, bytes.data + done);
+        text_append(text, encoded, BASE64_ENCODE_RAW_LENGTH(size));
+    }
+}
+
+bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes) {
+    struct base64_decode_ctx context;
+    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(text.size));
+    *bytes = (Bytes){decoded, 0};
+    base64_decode_init(&context);
+    return base64_decode_update(&context, &bytes->size, decoded, text.size,
+                                (const char *)text.data) &&
+           base64_decode_final(&context);
+}
+
+Bytes bytes_of(const char *string) {
+    return (Bytes){(const uint8_t *)string, strlen(string)};
+}
+
+Digest digest_of(Bytes bytes) {
+    Hash hash;
+    sha256_init(&hash);
+    if (bytes.size)
+        sha256_update(&hash, bytes.size, bytes.data);
+    return hash_finish(&hash);
+}
+
+HexDigest digest_hex(const Digest *digest) {
+    HexDigest hex = {0};
+    base16_encode_update(hex.text, DIGEST_SIZE, digest->bytes);
+    return hex;
+}
+
+bool digest_from_hex(const char *text, Digest *digest) {
+    struct base16_decode_ctx context;
+    size_t size = 0, length = sizeof(HexDigest) - 1;
+    base16_decode_init(&context);
+    return strlen(text) == length &&
+           base16_decode_update(&context, &size, digest->bytes, length, text) &&
+           size == DIGEST_SIZE;
+}
+
+Hash hash_start(const char *purpose) {
+    Hash hash;
+    sha256_init(&hash);
+    hash_add(&hash, bytes_of(compiler_digest));
+    hash_add(&hash, bytes_of(purpose));
+    return hash;
+}
+
+void hash_add(Hash *hash, Bytes field) {
+    uint8_t size[] = {field.size, field.size >> 8, field.size >> 16, field.size >> 24};
+    sha256_update(hash, sizeof size, size);
+    if (field.size)
+        sha256_update(hash, field.size, field.data);
+}
+
+Digest hash_finish(Hash *hash) {
+    Digest digest;
+    sha256_digest(hash, DIGEST_SIZE, digest.bytes);
+    return digest;
+}
+
+Digest cache_digest(const char *purpose, Bytes key) {
+    Hash hash = hash_start(purpose);
+    hash_add(&hash, bytes_of(service_digest));
+    hash_add(&hash, key);
+    return hash_finish(&hash);
+}
+
+bool service_fail(Arena *arena, ServiceError *error, int code, const char *format, ...) {
+    Text message = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    *error = (ServiceError){.code = code, .message = text_string(&message)};
+    return false;
+}

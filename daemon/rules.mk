@@ -1,0 +1,17 @@
+# The service, which the client links too, lies in this folder. What faces the network is in server/.
+SERVICE_SOURCES := $(sort $(wildcard daemon/*.c))
+SERVICE_LIBRARY := $(BUILD)/libservice.a
+SERVICE_LIBS := -ljansson -lnettle $(CACHE_LIBS)
+
+$(BUILD)/generated/openrpc.c: compiler/embed.sh daemon/openrpc.json
+	@mkdir -p $(@D)
+	@compiler/embed.sh embedded_openrpc daemon/openrpc.json >$@
+
+$(BUILD)/generated/service_digest.c: $(SERVICE_SOURCES)
+	@mkdir -p $(@D)
+	@echo "const char service_digest[] = \"$$(sha256sum $^ | sha256sum | cut -c-16)\";" >$@
+
+$(SERVICE_LIBRARY): $(SERVICE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/openrpc.o \
+    $(BUILD)/generated/service_digest.o
+
+all: $(SERVICE_LIBRARY)

@@ -1,0 +1,100 @@
+// service.c: builds and calls in the caller's own process, as its only tenant.
+#include "daemon/compile.h"
+#include "daemon/methods.h"
+#include "daemon/request.h"
+#include "daemon/result.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { LOCAL_TENANT = 0, SHORTEST_PIN = 8 };
+
+typedef struct {
+    Cache *cache;
+    Arena *arena;
+    BuildResult *result;
+} LocalBuild;
+
+static void compile_locally(void *context) {
+    LocalBuild *build = context;
+    build->result->compiled = compile_with_cache(build->arena, *build->result->request,
+                                                 DEFAULT_BUILD_MEMORY, build->cache, NULL);
+}
+
+static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, BuildResult *result) {
+    Blob *body = cache_get(cache, key);
+    bool is_found = body && result_read_body(arena, (Bytes){body->data, body->size}, result);
+    blob_release(body);
+    return is_found;
+}
+
+static void keep_result(Cache *cache, Arena *arena, const CacheKey *key,
+                        const BuildResult *result) {
+    Text text = {.arena = arena};
+    result_write_body(&text, result, result->build_id, true);
+    Blob *body = blob_new(text.data, text.size);
+    cache_put(cache, key, body);
+    blob_release(body);
+}
+
+static bool build(Cache *cache, Arena *arena, BuildRequest *request, BuildResult *result,
+                  ServiceError *error) {
+    CacheKey key = {LOCAL_TENANT, request->result_key};
+    bool is_cacheable = cache && !request->compile.options.time;
+    if (is_cacheable && find_result(cache, arena, &key, result))
+        return true;
+    *result = (BuildResult){.compiler = compiler_digest,
+                            .build_id = request->digests ? request->id.text : NULL,
+                            .request = &request->compile};
+    if (!run_on_large_stack(compile_locally, &(LocalBuild){cache, arena, result}) ||
+        result->compiled.out_of_memory)
+        return fail_out_of_memory(arena, DEFAULT_BUILD_MEMORY, error);
+    if (is_cacheable)
+        keep_result(cache, arena, &key, result);
+    return true;
+}
+
+bool service_build(Cache *cache, Arena *arena, const CompileRequest *request, BuildResult *result,
+                   ServiceError *error) {
+    BuildRequest *prepared = ARENA_NEW(arena, BuildRequest);
+    prepared->compile = *request;
+    if (!request_prepare(arena, prepared, NULL, error))
+        return false;
+    if (cache)
+        request_identify(arena, prepared);
+    return build(cache, arena, prepared, result, error);
+}
+
+const char *service_call(Cache *cache, Arena *arena, const char *name, const json_t *params,
+                         ServiceError *error) {
+    const Method *method = method_find(arena, name, error);
+    if (!method)
+        return NULL;
+    if (method->run) {
+        Caller caller = {cache, "local", LOCAL_TENANT, &(Activity){0}, .is_administrator = true};
+        const char *argument;
+        return method_read_params(arena, method, params, &argument, error)
+                   ? method->run(&caller, arena, argument, error)
+                   : NULL;
+    }
+    BuildRequest request;
+    BuildResult result;
+    if (!request_from_params(arena, params, method->check_only, &request, error))
+        return NULL;
+    if (cache)
+        request_store_files(cache, LOCAL_TENANT, &request);
+    return request_fetch_files(cache, LOCAL_TENANT, arena, &request, error) &&
+                   build(cache, arena, &request, &result, error)
+               ? result_to_json(arena, &result, true)
+               : NULL;
+}
+
+bool service_check_compiler(Arena *arena, const char *pinned, ServiceError *error) {
+    size_t length = strlen(pinned);
+    if (length >= SHORTEST_PIN && strncasecmp(pinned, compiler_digest, length) == 0)
+        return true;
+    service_fail(arena, error, ERROR_OTHER_COMPILER,
+                 "the compiler here is %s, not the pinned %.80s", compiler_digest, pinned);
+    error->data = text_format(arena, "{\"compiler\":\"%s\"}", compiler_digest);
+    return false;
+}

@@ -272,6 +272,7 @@ bool request_fetch_files(Cache *cache, uint64_t tenant, Arena *arena, BuildReque
     size_t count = request->compile.file_count, total = 0;
     InputFile *files = arena_copy(arena, request->compile.files, count * sizeof *files);
     Text missing = {.arena = arena};
+    request->compile.files = files;
     for (size_t i = 0; i < count; i++) {
         if (!files[i].content.data)
             files[i].content = fetch_file(cache, tenant, arena, request, &request->digests[i]);
@@ -285,7 +286,6 @@ bool request_fetch_files(Cache *cache, uint64_t tenant, Arena *arena, BuildReque
                                 "the files of one build may total at most %d MiB",
                                 MAX_BUILD_INPUT >> 20);
     }
-    request->compile.files = files;
     if (missing.size == 0)
         return true;
     service_fail(arena, error, ERROR_MISSING_FILES, "some files are not in the cache; send them");

@@ -1,5 +1,5 @@
 # The service, which the client links too, lies in this folder. What faces the network is in server/.
-SERVICE_SOURCES := $(sort $(wildcard daemon/*.c))
+SERVICE_SOURCES := $(filter-out daemon/main.c,$(sort $(wildcard daemon/*.c)))
 SERVICE_LIBRARY := $(BUILD)/libservice.a
 SERVICE_LIBS := -ljansson -lnettle $(CACHE_LIBS)
 
@@ -14,4 +14,14 @@ $(BUILD)/generated/service_digest.c: $(SERVICE_SOURCES)
 $(SERVICE_LIBRARY): $(SERVICE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/openrpc.o \
     $(BUILD)/generated/service_digest.o
 
-all: $(SERVICE_LIBRARY)
+SERVER_LIBRARY := $(BUILD)/libserver.a
+SERVER_LIBS := -lmicrohttpd -lseccomp
+
+$(SERVER_LIBRARY): $(call objects,daemon/server)
+
+$(BUILD)/nescd: $(BUILD)/daemon/main.o $(SERVER_LIBRARY) $(SERVICE_LIBRARY) $(CACHE_LIBRARY) \
+    $(COMPILER_LIBRARY)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now -o $@ $^ $(SERVER_LIBS) $(SERVICE_LIBS) \
+	    $(COMPILER_LIBS)
+
+all: $(BUILD)/nescd

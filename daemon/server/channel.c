@@ -1,0 +1,105 @@
+// channel.c: frames, and the job as a row of fields.
+//
+//     job = count:4 id entry options { name content }      field = size:4 bytes 0
+#include "daemon/server/channel.h"
+#include "cache/support.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { USUAL_CAPACITY = 128 << 10, FIELD_OVERHEAD = sizeof(uint32_t) + 1 };
+
+static bool peek(const Inbox *inbox, Frame *frame) {
+    if (inbox->end - inbox->start < sizeof *frame)
+        return false;
+    memcpy(frame, inbox->data + inbox->start, sizeof *frame);
+    return true;
+}
+
+bool inbox_fill(Inbox *inbox, int socket) {
+    Frame frame = {0};
+    if (peek(inbox, &frame) && frame.size > MAX_FRAME)
+        return false;
+    if (inbox->start) {
+        memmove(inbox->data, inbox->data + inbox->start, inbox->end - inbox->start);
+        inbox->end -= inbox->start;
+        inbox->start = 0;
+    }
+    if (inbox->capacity < sizeof frame + frame.size) {
+        inbox->capacity = USUAL_CAPACITY + frame.size;
+        inbox->data = allocated(realloc(inbox->data, inbox->capacity));
+    }
+    ssize_t size = read(socket, inbox->data + inbox->end, inbox->capacity - inbox->end);
+    inbox->end += size > 0 ? (size_t)size : 0;
+    return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+bool inbox_take(Inbox *inbox, Frame *frame, Bytes *payload) {
+    if (!peek(inbox, frame) || inbox->end - inbox->start - sizeof *frame < frame->size)
+        return false;
+    *payload = (Bytes){inbox->data + inbox->start + sizeof *frame, frame->size};
+    inbox->start += sizeof *frame + frame->size;
+    return true;
+}
+
+void inbox_shrink(Inbox *inbox) {
+    if (inbox->start == inbox->end && inbox->capacity > 4 * (size_t)USUAL_CAPACITY)
+        inbox_free(inbox);
+}
+
+void inbox_free(Inbox *inbox) {
+    free(inbox->data);
+    *inbox = (Inbox){0};
+}
+
+Blob *job_encode(Arena *arena, const BuildRequest *request) {
+    const CompileRequest *compile = &request->compile;
+    uint32_t file_count = (uint32_t)compile->file_count;
+    Bytes *fields = ARENA_ARRAY(arena, Bytes, 3 + 2 * (size_t)file_count), *end = fields;
+    *end++ = bytes_of(request->id.text);
+    *end++ = bytes_of(compile->entry);
+    *end++ = bytes_of(options_to_json(arena, &compile->options));
+    for (size_t i = 0; i < file_count; i++) {
+        *end++ = bytes_of(compile->files[i].name);
+        *end++ = compile->files[i].content;
+    }
+    size_t total = sizeof file_count;
+    for (const Bytes *field = fields; field < end; field++)
+        total += FIELD_OVERHEAD + field->size;
+    Blob *job = blob_new(NULL, total);
+    uint8_t *at = mempcpy(job->data, &file_count, sizeof file_count);
+    for (const Bytes *field = fields; field < end; field++) {
+        uint32_t size = (uint32_t)field->size;
+        at = mempcpy(mempcpy(at, &size, sizeof size), field->data, size);
+        *at++ = 0;
+    }
+    return job;
+}
+
+static Bytes next_field(const uint8_t **at) {
+    uint32_t size;
+    memcpy(&size, *at, sizeof size);
+    Bytes field = {*at + sizeof size, size};
+    *at += FIELD_OVERHEAD + size;
+    return field;
+}
+
+CompileRequest job_decode(Arena *arena, Bytes payload, const char **build_id) {
+    uint32_t file_count;
+    memcpy(&file_count, payload.data, sizeof file_count);
+    const uint8_t *at = payload.data + sizeof file_count;
+    InputFile *files = ARENA_ARRAY(arena, InputFile, file_count);
+    CompileRequest request = {.files = files, .file_count = file_count};
+    *build_id = (const char *)next_field(&at).data;
+    request.entry = (const char *)next_field(&at).data;
+    json_t *options = json_loads((const char *)next_field(&at).data, 0, NULL);
+    options_from_json(arena, options, &request.options, &(ServiceError){0});
+    json_decref(options);
+    for (size_t i = 0; i < file_count; i++) {
+        files[i].name = (const char *)next_field(&at).data;
+        files[i].content = next_field(&at);
+    }
+    return request;
+}

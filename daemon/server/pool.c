@@ -1,0 +1,361 @@
+// pool.c: `--workers` builds run at once. A few more processes than that stay alive, so that a
+// tenant who comes back finds its own worker warm, and one who is new finds a spare.
+#include "daemon/server/pool.h"
+#include "daemon/compile.h"
+#include "daemon/server/channel.h"
+#include "daemon/server/log.h"
+#include "daemon/server/template.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { RESTING_WORKERS = 6, MAX_ATTEMPTS = 2 };
+
+typedef struct {
+    Link link;
+    CacheKey key;
+    Tenant *tenant;
+    Blob *message;
+    List waiters;
+    bool is_cacheable;
+    int attempts;
+} Job;
+
+typedef struct {
+    Watch watch;
+    Pool *pool;
+    bool is_alive, is_ready, is_stale;
+    Tenant *tenant; // NULL for a spare
+    Job *job;
+    uint64_t last_turn;
+    Inbox inbox;
+    Frame frame; // on its way out, with `payload`
+    Blob *payload;
+    size_t unsent;
+} Worker;
+
+struct Pool {
+    Server *server;
+    Template template;
+    Worker *workers;
+    size_t slot_count;
+    void *jobs; // a search tree of the keys of those that wait or run
+    List waiting_tenants;
+    List unstarted; // jobs that got no worker, and whose waiters `alarm` will tell
+    Watch alarm;
+    PoolLoad load;
+    uint64_t turns;
+};
+
+static int compare_keys(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(CacheKey));
+}
+
+static Job *find_job(const Pool *pool, const CacheKey *key) {
+    char **node = tfind(key, &pool->jobs, compare_keys);
+    return node ? (Job *)(*node - offsetof(Job, key)) : NULL;
+}
+
+static void finish_job(Pool *pool, Job *job, JobOutcome outcome) {
+    tdelete(&job->key, &pool->jobs, compare_keys);
+    for (Link *link = job->waiters.first, *next; link; link = next) {
+        next = link->next;
+        LINKED(Waiter, link)->finished(LINKED(Waiter, link), &outcome);
+        outcome.counts = NULL;
+    }
+    blob_release(job->message);
+    tenants_release(&pool->server->tenants, job->tenant);
+    free(job);
+}
+
+static void enqueue(Pool *pool, Job *job) {
+    if (job->tenant->jobs.count == 0)
+        list_append(&pool->waiting_tenants, &job->tenant->link);
+    list_append(&job->tenant->jobs, &job->link);
+    job->tenant->activity.waiting++;
+    pool->load.waiting++;
+    pool->load.waiting_bytes += job->message->size;
+}
+
+// The tenant with the fewest builds running goes first, and of those the one that waited longest.
+static Job *dequeue(Pool *pool) {
+    Tenant *best = LINKED(Tenant, pool->waiting_tenants.first);
+    for (Link *link = best->link.next; link; link = link->next) {
+        Tenant *tenant = LINKED(Tenant, link);
+        if (tenant->activity.running < best->activity.running ||
+            (tenant->activity.running == best->activity.running &&
+             tenant->last_turn < best->last_turn))
+            best = tenant;
+    }
+    Job *job = LINKED(Job, best->jobs.first);
+    list_remove(&best->jobs, &job->link);
+    if (best->jobs.count == 0)
+        list_remove(&pool->waiting_tenants, &best->link);
+    best->activity.waiting--;
+    best->last_turn = ++pool->turns;
+    pool->load.waiting--;
+    pool->load.waiting_bytes -= job->message->size;
+    return job;
+}
+
+// A worker that has gone shows when it is next read from.
+static void send_more(Worker *worker) {
+    size_t size = worker->frame.size, payload_left = worker->unsent < size ? worker->unsent : size;
+    size_t frame_left = worker->unsent - payload_left;
+    struct iovec parts[] = {
+        {(char *)(&worker->frame + 1) - frame_left, frame_left},
+        {size ? worker->payload->data + size - payload_left : NULL, payload_left}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    ssize_t sent = sendmsg(worker->watch.descriptor, &message, MSG_NOSIGNAL);
+    worker->unsent -= sent >= 0 ? (size_t)sent : errno == EAGAIN ? 0 : worker->unsent;
+    worker->watch.events = worker->unsent ? POLLIN | POLLOUT : POLLIN;
+    if (worker->unsent == 0) {
+        blob_release(worker->payload);
+        worker->payload = NULL;
+    }
+}
+
+// Consumes `payload`, which may be NULL.
+static void send_frame(Worker *worker, FrameType type, Blob *payload) {
+    worker->frame = (Frame){.type = type, .size = payload ? (uint32_t)payload->size : 0};
+    worker->payload = payload;
+    worker->unsent = sizeof(Frame) + worker->frame.size;
+    send_more(worker);
+}
+
+static void retire(Worker *worker) {
+    Pool *pool = worker->pool;
+    loop_remove(&pool->server->loop, &worker->watch);
+    close(worker->watch.descriptor);
+    template_end_worker(&pool->template, (unsigned)(worker - pool->workers));
+    tenants_release(&pool->server->tenants, worker->tenant);
+    blob_release(worker->payload);
+    inbox_free(&worker->inbox);
+    *worker = (Worker){0};
+    pool->load.workers--;
+}
+
+static void on_worker(void *context, short events);
+
+// In an empty slot, or else in that of the worker that has rested longest.
+static Worker *start_worker(Pool *pool) {
+    Worker *worker = pool->workers;
+    for (Worker *other = worker; other < pool->workers + pool->slot_count; other++)
+        if (worker->job || (!other->job && other->last_turn < worker->last_turn))
+            worker = other;
+    if (worker->is_alive)
+        retire(worker);
+    const Settings *settings = &pool->server->settings;
+    int channel =
+        template_start_worker(&pool->template, (unsigned)(worker - pool->workers),
+                              (WorkerLimits){settings->build_memory, !settings->no_sandbox});
+    if (channel < 0)
+        return NULL;
+    *worker = (Worker){
+        .watch = {.descriptor = channel, .events = POLLIN, .ready = on_worker, .context = worker},
+        .pool = pool,
+        .is_alive = true,
+        .last_turn = ++pool->turns};
+    loop_add(&pool->server->loop, &worker->watch);
+    pool->load.workers++;
+    pool->server->metrics.worker_starts++;
+    return worker;
+}
+
+static Worker *find_resting(Pool *pool, const Tenant *tenant) {
+    Worker *best = NULL;
+    for (Worker *worker = pool->workers; worker < pool->workers + pool->slot_count; worker++)
+        if (worker->is_alive && !worker->job && worker->tenant == tenant &&
+            (!best || worker->last_turn > best->last_turn))
+            best = worker;
+    return best;
+}
+
+static void run(Pool *pool, Job *job) {
+    // A second attempt takes no resting worker: whatever killed the first may have killed it too.
+    Worker *worker = job->attempts ? NULL : find_resting(pool, job->tenant);
+    bool is_new = !worker;
+    worker = worker || job->attempts ? worker : find_resting(pool, NULL);
+    worker = worker ? worker : start_worker(pool);
+    if (!worker) {
+        list_append(&pool->unstarted, &job->link);
+        pool->alarm.deadline = clock_now();
+        return;
+    }
+    worker->tenant = is_new ? tenant_retain(job->tenant) : worker->tenant;
+    worker->job = job;
+    worker->last_turn = ++pool->turns;
+    worker->watch.deadline = clock_now() + (int64_t)(pool->server->settings.build_seconds * SECOND);
+    job->attempts++;
+    job->tenant->activity.running++;
+    pool->load.running++;
+    send_frame(worker, FRAME_JOB, blob_retain(job->message));
+    if (is_new && !find_resting(pool, NULL))
+        start_worker(pool);
+}
+
+static void schedule(Pool *pool) {
+    while (pool->load.waiting && pool->load.running < pool->server->settings.workers)
+        run(pool, dequeue(pool));
+}
+
+static Job *take_job(Worker *worker) {
+    Job *job = worker->job;
+    worker->job = NULL;
+    worker->watch.deadline = 0;
+    job->tenant->activity.running--;
+    worker->pool->load.running--;
+    return job;
+}
+
+static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
+    Pool *pool = worker->pool;
+    Job *job = take_job(worker);
+    Blob *body = blob_new(payload.data, payload.size);
+    inbox_shrink(&worker->inbox);
+    if (worker->is_stale)
+        retire(worker);
+    schedule(pool);
+    if (job->is_cacheable)
+        cache_put(pool->server->cache, &job->key, body);
+    finish_job(pool, job, (JobOutcome){.body = body, .counts = frame->counts});
+    blob_release(body);
+}
+
+static void on_failure(Worker *worker, WorkerFailure failure) {
+    Pool *pool = worker->pool;
+    const Settings *settings = &pool->server->settings;
+    Job *job = worker->job ? take_job(worker) : NULL;
+    if (failure == FAILURE_TIME && !worker->is_ready)
+        template_kill(&pool->template);
+    retire(worker);
+    pool->server->metrics.worker_failures[failure]++;
+    log_event("a worker of %s is replaced: cause=%s", job ? job->tenant->name : "no build",
+              worker_failure_names[failure]);
+    if (job && failure == FAILURE_DEATH && job->attempts < MAX_ATTEMPTS) {
+        run(pool, job);
+    } else if (job) {
+        Arena arena = {0};
+        ServiceError error = {ERROR_INTERNAL, "the compiler crashed on this build, twice", 0, 0};
+        if (failure == FAILURE_MEMORY)
+            fail_out_of_memory(&arena, settings->build_memory, &error);
+        if (failure == FAILURE_TIME)
+            service_fail(&arena, &error, ERROR_BUILD_LIMIT, "the build took more than %g seconds",
+                         settings->build_seconds);
+        finish_job(pool, job, (JobOutcome){.error = error});
+        arena_free(&arena);
+    }
+    schedule(pool);
+}
+
+// Returns whether to read on. A worker is not trusted: it can name no key but its tenant's.
+static bool on_frame(Worker *worker, const Frame *frame, Bytes payload) {
+    Cache *cache = worker->pool->server->cache;
+    if (frame->type == FRAME_READY && !worker->is_ready)
+        return worker->is_ready = true;
+    if (!worker->job || worker->unsent) {
+        on_failure(worker, FAILURE_DEATH);
+        return false;
+    }
+    CacheKey key = {worker->tenant->id, frame->key};
+    Blob *value;
+    switch (frame->type) {
+    case FRAME_GET:
+        value = cache_get(cache, &key);
+        send_frame(worker, value ? FRAME_VALUE : FRAME_ABSENT, value);
+        return true;
+    case FRAME_PUT:
+        value = blob_new(payload.data, payload.size);
+        cache_put(cache, &key, value);
+        blob_release(value);
+        return true;
+    case FRAME_RESULT: on_result(worker, frame, payload); return false;
+    case FRAME_OVER_LIMIT: on_failure(worker, FAILURE_MEMORY); return false;
+    default: on_failure(worker, FAILURE_DEATH); return false;
+    }
+}
+
+static void on_worker(void *context, short events) {
+    Worker *worker = context;
+    if (events & POLLOUT)
+        send_more(worker);
+    if ((events & ~POLLOUT) && !inbox_fill(&worker->inbox, worker->watch.descriptor)) {
+        on_failure(worker, FAILURE_DEATH);
+        return;
+    }
+    Frame frame;
+    Bytes payload;
+    while (inbox_take(&worker->inbox, &frame, &payload))
+        if (!on_frame(worker, &frame, payload))
+            return;
+    if (worker->job && worker->watch.deadline <= clock_now())
+        on_failure(worker, FAILURE_TIME);
+}
+
+static void on_alarm(void *context, short events) {
+    (void)events;
+    Pool *pool = context;
+    List jobs = pool->unstarted;
+    pool->unstarted = (List){0};
+    pool->alarm.deadline = 0;
+    for (Link *link = jobs.first, *next; link; link = next) {
+        next = link->next;
+        finish_job(pool, LINKED(Job, link),
+                   (JobOutcome){.error = {ERROR_INTERNAL, "no worker could be started", 0, 0}});
+    }
+}
+
+Pool *pool_open(Server *server) {
+    Pool *pool = HEAP_NEW(Pool);
+    pool->server = server;
+    pool->slot_count = server->settings.workers + RESTING_WORKERS;
+    pool->workers = allocated(calloc(pool->slot_count, sizeof(Worker)));
+    pool->alarm = (Watch){.ready = on_alarm, .context = pool};
+    loop_add(&server->loop, &pool->alarm);
+    start_worker(pool);
+    return pool;
+}
+
+void pool_close(Pool *pool) {
+    pool_forget(pool);
+    template_finish(&pool->template);
+    loop_remove(&pool->server->loop, &pool->alarm);
+    free(pool->workers);
+    free(pool);
+}
+
+bool pool_has(const Pool *pool, const CacheKey *key) {
+    return find_job(pool, key) != NULL;
+}
+
+void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *message, bool is_cacheable,
+                 Waiter *waiter) {
+    Job *job = find_job(pool, key);
+    if (!job) {
+        job = HEAP_NEW(Job);
+        *job = (Job){.key = *key,
+                     .tenant = tenant_retain(tenant),
+                     .message = blob_retain(message),
+                     .is_cacheable = is_cacheable};
+        allocated(tsearch(&job->key, &pool->jobs, compare_keys));
+        enqueue(pool, job);
+    }
+    list_append(&job->waiters, &waiter->link);
+    schedule(pool);
+}
+
+PoolLoad pool_load(const Pool *pool) {
+    return pool->load;
+}
+
+void pool_forget(Pool *pool) {
+    for (Worker *worker = pool->workers; worker < pool->workers + pool->slot_count; worker++)
+        if (worker->job)
+            worker->is_stale = true;
+        else if (worker->is_alive)
+            retire(worker);
+}

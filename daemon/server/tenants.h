@@ -1,0 +1,37 @@
+// tenants.h: who is calling. A tenant is a token's name, or without tokens a client's address.
+#pragma once
+#include "cache/support.h"
+#include "daemon/methods.h"
+
+enum { MAX_TENANT_NAME = 64 };
+
+typedef enum { TENANT_LOCAL, TENANT_NAMED, TENANT_ADDRESS } TenantKind;
+
+typedef struct Tenant {
+    Link link;   // among the unused tenants, or else the pool's waiting ones
+    uint64_t id; // its part of cache keys: the same in every process
+    char name[MAX_TENANT_NAME + 1];
+    size_t references;
+    Activity activity;
+    size_t held;             // bytes of its requests and replies
+    List jobs;               // that wait for a worker
+    uint64_t last_turn;      // at the workers
+    uint64_t last_read;      // its turn at the intake, under the intake's lock
+    double allowance;        // requests that it may make at once
+    int64_t allowance_dated; // 0 until its first
+} Tenant;
+
+// A zeroed one is empty.
+typedef struct {
+    void *index;
+    List unused; // kept for their figures, until there are too many
+} Tenants;
+
+// Returns a new reference.
+Tenant *tenants_get(Tenants *tenants, TenantKind kind, const char *name);
+Tenant *tenant_retain(Tenant *tenant);
+void tenants_release(Tenants *tenants, Tenant *tenant); // NULL is allowed
+void tenants_free(Tenants *tenants);
+
+// Takes one request from its allowance, or returns the whole seconds until it could.
+unsigned tenant_spend(Tenant *tenant, double rate);

@@ -1,0 +1,163 @@
+// tokens.c: tokens are looked up by a digest with a secret salt, so that a caller cannot steer
+// the search, and the match is confirmed in constant time. No message ever quotes a token.
+#include "daemon/server/tokens.h"
+#include "compiler/base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <nettle/memops.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char spaces[] = " \t\r\n";
+static const char name_rule[] = "one word of at most 64 bytes of UTF-8, not starting with #";
+
+static Digest salted(const Tokens *tokens, Bytes token) {
+    Hash hash;
+    sha256_init(&hash);
+    sha256_update(&hash, DIGEST_SIZE, tokens->salt.bytes);
+    hash_add(&hash, token);
+    return hash_finish(&hash);
+}
+
+static int compare_digests(const void *a, const void *b) {
+    return memcmp(a, b, DIGEST_SIZE);
+}
+
+static bool is_tenant_name(const char *name) {
+    Bytes bytes = bytes_of(name);
+    const uint8_t *end = bytes.data + bytes.size;
+    for (const uint8_t *at = bytes.data; at < end; at += source_character_size(at, end))
+        if (*at <= ' ' || *at == 0x7F || !source_character_size(at, end))
+            return false;
+    return bytes.size > 0 && bytes.size <= MAX_TENANT_NAME && name[0] != '#';
+}
+
+// Returns what is wrong with the line, or NULL.
+static const char *read_line(Tokens *tokens, Tenants *tenants, Arena *arena, char *line,
+                             unsigned number) {
+    char *words[4] = {0}, *rest;
+    size_t count = 0;
+    line += source_mark_size(bytes_of(line));
+    // A token may start with #; any other word that does starts a comment.
+    for (char *word = strtok_r(line, spaces, &rest);
+         word && count < 4 && (*word != '#' || count == 1); word = strtok_r(NULL, spaces, &rest))
+        words[count++] = word;
+    if (count == 0)
+        return NULL;
+    if (count == 1 || count == 4 || (count == 3 && strcasecmp(words[2], "admin") != 0) ||
+        strcmp(words[1], "#") == 0)
+        return "write TENANT TOKEN, or TENANT TOKEN admin, with no spaces in the name";
+    if (!is_tenant_name(words[0]))
+        return text_format(arena, "a tenant's name is %s", name_rule);
+    tokens->items = allocated(reallocarray(tokens->items, tokens->count + 1, sizeof(Token)));
+    tokens->items[tokens->count++] =
+        (Token){salted(tokens, bytes_of(words[1])), tenants_get(tenants, TENANT_NAMED, words[0]),
+                count == 3, number};
+    return NULL;
+}
+
+static const char *read_lines(Tokens *tokens, Tenants *tenants, Arena *arena, FILE *file) {
+    char *line = NULL;
+    size_t capacity = 0;
+    const char *problem = NULL;
+    unsigned number = 0;
+    for (ssize_t size; !problem && (size = getline(&line, &capacity, file)) >= 0;) {
+        number++;
+        problem = strlen(line) == (size_t)size ? read_line(tokens, tenants, arena, line, number)
+                                               : "this is not UTF-8 text";
+    }
+    free(line);
+    if (problem)
+        return text_format(arena, "line %u: %s", number, problem);
+    return ferror(file) ? strerror(errno) : NULL;
+}
+
+static const char *sort_tokens(Tokens *tokens, Arena *arena) {
+    if (tokens->count)
+        qsort(tokens->items, tokens->count, sizeof(Token), compare_digests);
+    for (size_t i = 1; i < tokens->count; i++) {
+        const Token *a = &tokens->items[i - 1], *b = &tokens->items[i];
+        if (compare_digests(a, b) == 0 &&
+            (a->tenant != b->tenant || a->is_administrator != b->is_administrator))
+            return text_format(arena, "lines %u and %u have the same token", a->line, b->line);
+    }
+    return NULL;
+}
+
+const char *tokens_read(Tokens *tokens, Tenants *tenants, Arena *arena, const char *path) {
+    Tokens fresh = {0};
+    FILE *file = getentropy(&fresh.salt, sizeof fresh.salt) == 0 ? fopen(path, "re") : NULL;
+    const char *problem = file ? read_lines(&fresh, tenants, arena, file) : strerror(errno);
+    if (file)
+        fclose(file);
+    problem = problem ? problem : sort_tokens(&fresh, arena);
+    tokens_free(problem ? &fresh : tokens, tenants);
+    if (problem)
+        return text_format(arena, "%s: %s", path, problem);
+    *tokens = fresh;
+    return NULL;
+}
+
+void tokens_free(Tokens *tokens, Tenants *tenants) {
+    for (size_t i = 0; i < tokens->count; i++)
+        tenants_release(tenants, tokens->items[i].tenant);
+    free(tokens->items);
+    *tokens = (Tokens){0};
+}
+
+const Token *tokens_find(const Tokens *tokens, Bytes presented) {
+    Digest digest = salted(tokens, presented);
+    const Token *token = tokens->count ? bsearch(&digest, tokens->items, tokens->count,
+                                                 sizeof(Token), compare_digests)
+                                       : NULL;
+    return token && memeql_sec(&token->digest, &digest, DIGEST_SIZE) ? token : NULL;
+}
+
+// Starts a new line if the file's last is not ended, and leaves nothing of a failed write.
+static bool append_lines(int file, const Text *lines) {
+    char last = '\n';
+    off_t size = flock(file, LOCK_EX) == 0 ? lseek(file, 0, SEEK_END) : -1;
+    if (size < 0 || (size > 0 && pread(file, &last, 1, size - 1) != 1))
+        return false;
+    if (dprintf(file, "%s%s", last == '\n' ? "" : "\n", lines->data) > 0 && fsync(file) == 0)
+        return true;
+    int cause = errno;
+    if (ftruncate(file, size) == 0)
+        errno = cause;
+    return false;
+}
+
+const char *tokens_add(Arena *arena, const char *path, Names names, bool is_administrator) {
+    Text lines = {.arena = arena};
+    for (size_t i = 0; i < names.count; i++) {
+        Digest random;
+        if (!is_tenant_name(names.items[i]))
+            return text_format(arena, "\"%s\" is no name for a tenant, which is %s", names.items[i],
+                               name_rule);
+        if (getentropy(&random, sizeof random) != 0)
+            return strerror(errno);
+        text_printf(&lines, "%s %.40s%s\n", names.items[i], digest_hex(&random).text,
+                    is_administrator ? " admin" : "");
+    }
+    int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    // Appending to a file that is not a tokens file would damage it.
+    Tenants tenants = {0};
+    Tokens existing = {0};
+    const char *problem = file < 0 ? NULL : tokens_read(&existing, &tenants, arena, path);
+    if (!problem && (file < 0 || !append_lines(file, &lines)))
+        problem = text_format(arena, "%s: %s", path, strerror(errno));
+    tokens_free(&existing, &tenants);
+    tenants_free(&tenants);
+    if (file >= 0)
+        close(file);
+    if (!problem)
+        fputs(text_string(&lines), stdout);
+    return problem;
+}

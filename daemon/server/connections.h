@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     Link link;
     struct MHD_Connection *handle;
+    Watch *watch; // that runs libmicrohttpd
     int socket;
     char peer[INET6_ADDRSTRLEN];
     Phase phase;

@@ -106,6 +106,8 @@ static enum MHD_Result send_reply(Http *http, Connection *connection) {
 static void on_finished(Exchange *exchange) {
     Connection *connection = (Connection *)((char *)exchange - offsetof(Connection, exchange));
     MHD_resume_connection(connection->handle);
+    // Without a thread of its own, libmicrohttpd does not wake for this.
+    connection->watch->deadline = clock_now();
 }
 
 static enum MHD_Result on_header(void *headers, enum MHD_ValueKind kind, const char *name,
@@ -230,6 +232,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
     int socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     Connection *connection = *state = connections_add(http->server->connections, socket);
     connection->handle = handle;
+    connection->watch = &http->watch;
     http->accepted++;
     if (http->listener->is_unix)
         memcpy(connection->peer, "local", sizeof "local");

@@ -1,0 +1,102 @@
+"""An edit costs what it changed, and the cache never changes a result."""
+
+import random
+
+from projects import Project, Routine
+from running import SANITIZED, DaemonCase, cold_results, params, without_cache
+
+STATEMENTS = [
+    "",
+    "inc(Total);",
+    "Cells[2] := Cells[3] * Step;",
+    "Cells[0] := Step div 7;",
+    "if Step = 9 then exit;",
+    "case Step of 1: inc(Cells[0]); 2..5: dec(Cells[1]) else Cells[2] := 0 end;",
+    "asm\n lda Total\n eor #1\n sta Total\nend;",
+    "exit; inc(Total);",
+    "\n\n{ a comment that moves the lines }",
+]
+MISTAKES = ["Totl := 1;", "Cells[0] := 300;", "if then"]
+MAIN_STATEMENTS = [
+    "",
+    "nes.wait_frame;\n",
+    "nes.set_tile(1, 2, 3);\n",
+    "nes.set_scroll(1, 2); nes.wait_frame;\n",
+    "nes.set_tile(1, 2, nes.get_tile(4, 5));\n",
+]
+
+
+def edit(project, options, chance):
+    unit = chance.choice(project.units)
+    routine = chance.choice(unit.routines)
+    for other in (r for u in project.units for r in u.routines if r.extra in MISTAKES):
+        other.extra = ""
+    match chance.randrange(13):
+        case 0:
+            routine.seed = chance.randrange(4)
+        case 1 | 2:
+            routine.extra = chance.choice(STATEMENTS)
+        case 3:
+            routine.extra = chance.choice(MISTAKES)
+        case 4:
+            unit.gain = chance.randrange(4)
+        case 5:
+            unit.offset = chance.randrange(4)
+        case 6:
+            unit.total_type = chance.choice(["byte", "word", "integer"])
+        case 7:
+            unit.preamble = chance.choice(["", "\n\n", "\ufeff// é\r\n"])
+        case 8:
+            unit.variables = chance.sample(["Spare", "Unused", "Other"], chance.randrange(3))
+        case 9:
+            unit.routines = [*unit.routines[: chance.randrange(4)], Routine(chance.randrange(4))]
+        case 10:
+            chance.shuffle(unit.routines)
+        case 11:
+            project.statements = chance.choice(MAIN_STATEMENTS)
+        case 12:
+            name = chance.choice(["unoptimized", "debug", "emit"])
+            options[name] = None if options.get(name) else ["asm"] if name == "emit" else True
+
+
+class Incremental(DaemonCase):
+    def made(self, daemon, project):
+        """How many modules were parsed, and routines and runtime blocks generated."""
+        result = daemon.call("build", params(project.files()))
+        self.assertTrue(result["ok"], result["diagnostics"][:3])
+        return [
+            result["cache"][kind]["misses"] for kind in ["modules", "routines", "runtime_blocks"]
+        ]
+
+    def test_one_edit_to_thirty_units(self):
+        daemon, project = self.start(), Project(30, 5)
+        modules, routines, _ = self.made(daemon, project)
+        self.assertTrue(modules > 30 and routines >= 150, (modules, routines))
+        project.units[7].routines[2].extra = "\n\ninc(Total, Step);\n"
+        self.assertEqual(self.made(daemon, project), [1, 1, 0])
+        project.units[3].preamble = "{ only the lines move }\n\n"
+        self.assertEqual(self.made(daemon, project), [1, 0, 0])
+        project.units[7].routines[2].extra = ""
+        self.assertEqual(self.made(daemon, project), [0, 0, 0])
+        daemon.stop()
+        daemon = self.start()
+        project.units[20].routines[0].seed += 1
+        self.assertEqual(self.made(daemon, project), [1, 1, 0])
+        project.units[12].offset = 9  # in a function that one routine may have inlined
+        self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
+
+    def test_warm_and_cold_builds_agree_after_random_edits(self):
+        requests, warm = [], []
+        for seed in range(2 if SANITIZED else 6):
+            chance, project, options = random.Random(seed), Project(4, 3), {}
+            with self.start() as daemon:
+                for _ in range(40):
+                    edit(project, options, chance)
+                    requests.append(params(project.files(), **options))
+                    warm.append(daemon.call("build", requests[-1]))
+        for number, cold in enumerate(cold_results(requests)):
+            self.assertEqual(cold["cache"]["routines"]["hits"], 0)
+            for key, value in without_cache(cold).items():
+                self.assertEqual(warm[number][key], value, f"{key} after edit {number}")
+        self.assertTrue(len(warm) * 0.7 < sum(result["ok"] for result in warm) < len(warm))
+        self.assertGreater(sum(result["cache"]["routines"]["hits"] for result in warm), len(warm))

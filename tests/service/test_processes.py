@@ -1,0 +1,128 @@
+"""Workers that die or hang, and a daemon that is told to stop."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+from running import (
+    DaemonCase,
+    build_message,
+    cold_results,
+    message,
+    read_response,
+    wait_until,
+)
+
+
+def right_rom(number):
+    return cold_results([build_message(number)["params"]])[0]["rom"]
+
+
+class Workers(DaemonCase):
+    def test_killed_in_mid_build(self):
+        daemon = self.start()
+        daemon.build(0)
+        with daemon.frozen() as workers:
+            streams = [self.begin(daemon, build_message(1)) for _ in range(2)]
+            wait_until(lambda: daemon.builds()["running"] == 1)
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
+        for stream in streams:
+            self.assertEqual(read_response(stream).json()["result"]["rom"], right_rom(1))
+        self.assertIn("is replaced: cause=died", daemon.log())
+
+    def test_killed_again_at_the_second_attempt(self):
+        daemon = self.start()
+        daemon.build(0)
+        with daemon.frozen() as workers:
+            stream = self.begin(daemon, build_message(1))
+            wait_until(lambda: daemon.builds()["running"] == 1)
+            starts = daemon.metrics()["worker_starts_total"]
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
+            wait_until(lambda: daemon.metrics()["worker_starts_total"] > starts)
+            os.kill(daemon.template(), signal.SIGKILL)
+            self.assertEqual(read_response(stream).json()["error"]["code"], -32603)
+        self.assertEqual(daemon.build(1)["rom"], right_rom(1))
+
+    def test_hung_in_mid_build(self):
+        daemon = self.start("--build-seconds", 2, "--workers", 1)
+        daemon.build(0)
+        hung = daemon.workers()[0]
+        os.kill(hung, signal.SIGSTOP)
+        stream = self.begin(daemon, build_message(1))
+        wait_until(lambda: daemon.builds()["running"] == 1)
+        self.assertEqual(daemon.build(0)["cache"]["result"], "hit")
+        self.assertEqual(daemon.build(2)["rom"], right_rom(2))
+        self.assertEqual(read_response(stream).json()["error"]["code"], -32002)
+        wait_until(lambda: hung not in daemon.workers())
+        self.assertEqual(daemon.build(1)["rom"], right_rom(1))
+
+    def test_the_template_is_replaced_too(self):
+        daemon = self.start()
+        daemon.build(0)
+        os.kill(daemon.template(), signal.SIGKILL)
+        self.assertEqual(daemon.build(1)["rom"], right_rom(1))
+
+    def test_they_end_with_a_killed_daemon(self):
+        daemon = self.start()
+        daemon.build()
+
+        def has_ended(process):
+            try:
+                return ") Z " in Path(f"/proc/{process}/stat").read_text()
+            except OSError:
+                return True
+
+        with daemon.frozen():
+            processes = daemon.processes()
+            daemon.kill()
+            wait_until(lambda: all(map(has_ended, processes)))
+
+
+class Stopping(DaemonCase):
+    def test_sigterm_finishes_what_was_accepted(self):
+        daemon = self.start(process_group=0)
+        body = json.dumps(build_message(40)).encode()
+        with daemon.frozen():
+            idle = self.begin(daemon, message("version"))
+            read_response(idle)
+            uploading = self.enterContext(daemon.connect())
+            uploading.sendall(daemon.head("/rpc", len(body)) + body[:10])
+            streams = [self.begin(daemon, build_message(number)) for number in range(40)]
+            os.killpg(daemon.process.pid, signal.SIGTERM)
+            wait_until(lambda: "stopping" in daemon.log())
+            idle.sendall(daemon.head("/health", None))
+            response = read_response(idle)
+            self.assertEqual((response.status, response.headers["Connection"]), (503, "close"))
+        uploading.sendall(body[10:])
+        roms = [read_response(stream).json()["result"]["rom"] for stream in [*streams, uploading]]
+        self.assertEqual(daemon.process.wait(), 0)
+        self.assertNotIn("replaced", daemon.log())
+        restarted = self.start()
+        for number, rom in enumerate(roms):
+            result = restarted.build(number)
+            self.assertEqual((result["rom"], result["cache"]["result"]), (rom, "hit"))
+
+    def test_sigterm_under_load(self):
+        daemon = self.start()
+
+        def load(first):
+            """Each reply is whole. A request may be turned away, but only before it is taken."""
+            answered = 0
+            while True:
+                try:
+                    response = daemon.post(build_message(first + answered))
+                except ConnectionError:
+                    return answered
+                if response.status == 503:
+                    return answered
+                self.assertTrue(response.json()["result"]["ok"])
+                answered += 1
+
+        loads = [self.threads.submit(load, 4000 * number) for number in range(16)]
+        wait_until(lambda: daemon.builds()["compiled"] > 50)
+        daemon.stop()
+        answered = sum(future.result() for future in loads)
+        self.assertEqual(daemon.log().count("method=build"), answered)

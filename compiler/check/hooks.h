@@ -43,7 +43,7 @@ struct Checker {
     Span last_end; // the word that ends the main block
 };
 
-// Arguments. These four serve only in a row's or a type's hook, while its file is being checked.
+// Arguments. These serve only in a row's or a type's hook, while its file is being checked.
 
 // Checks an expression whose destination is the scalar `type`. A mismatch is `wrong_type`.
 NodeId check_argument(Checker *checker, SyntaxId argument, TypeId type, DiagCode wrong_type);
@@ -54,6 +54,11 @@ bool check_argument_name(Checker *checker, SyntaxId argument, const char **quali
 RoutineId check_argument_routine(Checker *checker, SyntaxId argument);
 // Whether the argument is quoted text.
 bool check_argument_text(Checker *checker, SyntaxId argument, Bytes *text);
+// Reads `(Name: Value; ...)` into `values`, with 0 for a field left out. `names` ends with NULL.
+// Reports other syntax and unknown or repeated fields, and then gives false.
+bool check_argument_fields(Checker *checker, SyntaxId argument, const char *const *names,
+                           SyntaxId *values);
+Span check_argument_span(Checker *checker, SyntaxId argument);
 
 // Nodes. Making one moves `program->nodes`.
 
@@ -79,6 +84,8 @@ void check_calls_of(const Checker *checker, RoutineId routine, uint32_t *first, 
 // For definite assignment: what `callback` needs is read at the main block's statement `at`, or
 // with 0 at its end. An error points at `blame`.
 void check_read_needs(Checker *checker, RoutineId callback, NodeId at, Span blame);
+// Whether the interrupt's `callback` reaches a two-byte global. If so, sets HELPER_STORE_SHARED.
+bool check_shares_words(Checker *checker, RoutineId callback);
 
 // The unit `Build`, which only the runtime sees. `Build.Main` is there already. Names are kept, not
 // copied.
@@ -89,6 +96,9 @@ void check_define_constant(Checker *checker, const char *name, TypeId type, int3
 SymbolId check_define_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
                             uint32_t count);
 void check_define_routine(Checker *checker, const char *name, RoutineId routine);
+// `procedure Name(Index: byte)`, which calls `targets[Index]` unless that is 0.
+void check_define_dispatch(Checker *checker, const char *name, const RoutineId *targets,
+                           uint32_t count);
 
 // "Did you mean": offer each candidate, then read `best`, which is NULL if none is close.
 typedef struct {

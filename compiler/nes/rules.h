@@ -133,6 +133,16 @@ static inline bool nes_reaches(const Nes *nes, RoutineId routine) {
     return nes->reached[THREAD_MAIN][routine] || nes->reached[THREAD_INTERRUPT][routine];
 }
 
+// The constant array or text that is the whole of `argument`; NULL if there is none.
+static inline const Symbol *constant_of(const Nes *nes, const Argument *argument) {
+    const Program *program = nes->checker->program;
+    const Node *node = &program->nodes.items[argument->node];
+    if (node->kind != NODE_VARIABLE)
+        return NULL;
+    const Symbol *symbol = &program->symbols.items[node->value];
+    return symbol->storage == STORAGE_ROM && !symbol->links.count ? symbol : NULL;
+}
+
 static inline void define_flag(const Nes *nes, const char *name, bool value) {
     check_define_constant(nes->checker, name, TYPE_BOOLEAN, value);
 }
@@ -179,6 +189,15 @@ void metasprites_set_animation(Checker *checker, CallSite *call);
 void metasprites_check(const Nes *nes);
 // metasprite_tables.c
 void metasprites_define(const Nes *nes);
+
+// stamps.c: copies of constants, as code. Start it zeroed.
+typedef struct {
+    VECTOR(uint8_t) code;
+    VECTOR(uint8_t) starts_low, starts_high, costs;
+} Stamps;
+// Whether this nes.vram_copy, of `count` bytes each time, has now become a stamp.
+bool stamps_try(const Nes *nes, Stamps *stamps, const CallSite *call, uint32_t count);
+void stamps_define(const Nes *nes, const Stamps *stamps);
 
 // transfers.c: how long the program's transfers can be.
 void transfers_define(const Nes *nes, bool has_font);

@@ -12,6 +12,7 @@ enum {
 typedef struct {
     uint32_t row, column, fill, print;
     bool has_lower_case;
+    Stamps stamps;
 } Extents;
 
 // The most bytes of one call.
@@ -61,13 +62,10 @@ static Length length_of_print(const Nes *nes, const CallSite *call, Length lengt
 }
 
 static bool may_hold_lower_case(const Nes *nes, const Argument *text) {
-    const Program *program = nes->checker->program;
-    const Node *node = node_of(nes, text);
-    const Symbol *symbol =
-        node->kind == NODE_VARIABLE ? &program->symbols.items[node->value] : NULL;
-    if (!symbol || symbol->storage != STORAGE_ROM || symbol->links.count)
+    const Symbol *symbol = constant_of(nes, text);
+    if (!symbol)
         return true;
-    for (uint32_t i = 0; i < program->types.items[symbol->type].size; i++)
+    for (uint32_t i = 0; i < nes->checker->program->types.items[symbol->type].size; i++)
         if (symbol->data[i] >= 'a' && symbol->data[i] <= 'z')
             return true;
     return false;
@@ -80,10 +78,18 @@ static void note_length(const Nes *nes, uint32_t *longest, Length length) {
                     (Transfer){length.span, length.count});
 }
 
+static void note_copy(const Nes *nes, const CallSite *call, Extents *extents) {
+    Length length = length_of_copy(nes, call);
+    uint32_t unrolled = extents->row;
+    note_length(nes, &unrolled, length);
+    if (!length.is_constant || !stamps_try(nes, &extents->stamps, call, length.count))
+        extents->row = unrolled;
+}
+
 static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
     const Argument *arguments = call->arguments;
     switch (role_of(call)) {
-    case ROLE_COPY: note_length(nes, &extents->row, length_of_copy(nes, call)); break;
+    case ROLE_COPY: note_copy(nes, call, extents); break;
     case ROLE_COPY_COLUMN: note_length(nes, &extents->column, length_of_copy(nes, call)); break;
     case ROLE_FILL: note_length(nes, &extents->fill, length_of_count(nes, &arguments[2])); break;
     case ROLE_PRINT:
@@ -113,5 +119,6 @@ void transfers_define(const Nes *nes, bool has_font) {
     define_number(nes, "LongestData", larger(row, column));
     define_number(nes, "LongestFill", smaller(extents.fill, most));
     define_number(nes, "LongestPrint", larger(extents.print, 1));
+    stamps_define(nes, &extents.stamps);
     define_flag(nes, "FoldsCase", has_font && extents.has_lower_case);
 }

@@ -8,7 +8,7 @@
 const InputFile *asset_find(Build *build, const char *name, const char *what, DiagCode missing) {
     const InputFile *file = source_find(build, name);
     if (!file) {
-        Diag *d = diag_error(build, missing, (Span){0}, "the %s '%s' does not exist", what, name);
+        Diag *d = diag_error(build, missing, (Span){0}, "the %s `%s` does not exist", what, name);
         diag_hint(build, d, "check the path, which is relative to the project's folder");
     }
     return file;
@@ -21,7 +21,7 @@ static const uint8_t *read_sized(Build *build, const char *name, const char *wha
         return NULL;
     if (file->content.size == size)
         return file->content.data;
-    Diag *d = diag_error(build, wrong_size, (Span){0}, "the %s '%s' has %zu bytes, not %zu", what,
+    Diag *d = diag_error(build, wrong_size, (Span){0}, "the %s `%s` has %zu bytes, not %zu", what,
                          name, file->content.size, size);
     diag_hint(build, d, "export it as %zu raw bytes, without a header or compression", size);
     return NULL;
@@ -65,8 +65,8 @@ const uint8_t *asset_read_nametable(Build *build) {
     if (!has_whole && has_tiles && has_attributes)
         return read_nametable_pair(build, options);
     Diag *d = diag_error(build, E_NAMETABLE_OPTIONS, (Span){0},
-                         has_whole ? "the nametable is given both whole and in part, as '%s'"
-                                   : "'%s' is only half of a nametable",
+                         has_whole ? "the nametable is given both whole and in part, as `%s`"
+                                   : "`%s` is only half of a nametable",
                          has_tiles ? options->nametable_tiles : options->nametable_attributes);
     diag_hint(build, d, "give either --nametable, or --nametable-tiles and --nametable-attributes");
     return NULL;
@@ -133,7 +133,7 @@ const uint8_t *asset_read_collision_map(Build *build, const char *name) {
     if (!fault)
         return map;
     Diag *d =
-        diag_error(build, E_COLLISION_SHAPE, (Span){0}, "the collision map '%s'%s", name, fault);
+        diag_error(build, E_COLLISION_SHAPE, (Span){0}, "the collision map `%s`%s", name, fault);
     diag_hint(build, d, "write %d lines of %d characters in UTF-8, 0 for open and 1 for solid",
               SCREEN_ROWS, SCREEN_COLUMNS);
     return NULL;

@@ -340,7 +340,7 @@ static Bytes convert(Build *build, const InputFile *file) {
     read_text(r, file->content);
     Bytes block = {0};
     if (r->fault) {
-        Diag *d = diag_error(build, r->fault, (Span){0}, "the metasprite file '%s': %s", file->name,
+        Diag *d = diag_error(build, r->fault, (Span){0}, "the metasprite file `%s`: %s", file->name,
                              r->message);
         diag_hint(build, d, "correct the file, or export it again from PNG2CHR Studio");
     } else {

@@ -125,7 +125,7 @@ static void check_loop(Bounds *b, const Node *node, void *context) {
     uint32_t word_size = node->kind == NODE_FOR ? 3 : node->kind == NODE_WHILE ? 5 : 6;
     Span span = {routines[b->routine].span.file, node->at, node->at + word_size};
     Diag *d = diag_error(b->nes->build, E_VBLANK_UNSAFE, span,
-                         "the VBlank callback '%s' reaches a loop that may outlast the 2,273 "
+                         "the VBlank callback `%s` reaches a loop that may outlast the 2,273 "
                          "cycles of VBlank: %s",
                          routines[b->nes->vblank.routine].name, reason);
     diag_hint(b->nes->build, d,

@@ -30,7 +30,7 @@ void callbacks_register(Checker *checker, CallSite *call) {
         *slot = callback;
     } else if (callback.routine && placement_is_top_level(nes, call)) {
         Diag *d = diag_error(nes->build, is_update ? E_SECOND_UPDATE : E_SECOND_VBLANK, call->span,
-                             "'%s' is already the %s callback",
+                             "`%s` is already the %s callback",
                              routine_of(nes, slot->routine)->name, is_update ? "update" : "VBlank");
         diag_hint(nes->build, d, "register one procedure that calls both");
     }
@@ -66,7 +66,7 @@ static void check_heading(const Nes *nes, Callback *callback) {
         return;
     Diag *d =
         diag_error(nes->build, routine->result ? E_CALLBACK_NOT_PROCEDURE : E_CALLBACK_PARAMETERS,
-                   callback->span, "'%s' %s", routine->name,
+                   callback->span, "`%s` %s", routine->name,
                    routine->result ? "is a function" : "has parameters");
     diag_hint(nes->build, d, "name a procedure without parameters that calls it");
     callback->routine = 0;
@@ -89,15 +89,15 @@ static void check_registrations(Nes *nes) {
     }
     if (nes->vblank.routine && is_update(nes, nes->vblank.routine)) {
         Diag *d = diag_error(nes->build, E_CALLBACK_TWICE, nes->vblank.span,
-                             "'%s' is both the update and the VBlank callback",
+                             "`%s` is both the update and the VBlank callback",
                              routine_of(nes, nes->vblank.routine)->name);
         diag_hint(nes->build, d, "give each callback a procedure of its own");
         nes->vblank.routine = 0;
     }
     if (nes->update.routine && has_scenes(nes)) {
         Diag *d = diag_error(nes->build, E_SECOND_UPDATE, nes->update.span,
-                             "under nes.run_scene, the scene's Update is the update callback");
-        diag_hint(nes->build, d, "remove nes.on_update, and call '%s' from the scenes",
+                             "under `nes.run_scene`, the scene's Update is the update callback");
+        diag_hint(nes->build, d, "remove `nes.on_update`, and call `%s` from the scenes",
                   routine_of(nes, nes->update.routine)->name);
         nes->update.routine = 0;
     }
@@ -126,12 +126,12 @@ static void check_vblank_call(const Nes *nes, const CallSite *call) {
     if (call->builtin && !(call->builtin->flags & IN_VBLANK)) {
         Diag *d =
             diag_error(nes->build, E_VBLANK_UNSAFE, call->span,
-                       "nes.%s cannot run in the NMI, but the VBlank callback '%s' reaches it",
+                       "`nes.%s` cannot run in the NMI, but the VBlank callback `%s` reaches it",
                        call->builtin->name, callback);
         diag_hint(nes->build, d, "call it from the update callback, on a flag set here");
     } else if (!call->builtin && call->callee && is_update(nes, call->callee)) {
         Diag *d = diag_error(nes->build, E_VBLANK_REACHES_UPDATE, call->span,
-                             "the VBlank callback '%s' reaches the update callback '%s'", callback,
+                             "the VBlank callback `%s` reaches the update callback `%s`", callback,
                              routine_of(nes, call->callee)->name);
         diag_hint(nes->build, d, "move the work that they share into a third procedure");
     }
@@ -143,9 +143,9 @@ static void check_calls(const Nes *nes) {
             check_vblank_call(nes, call);
         } else if (role_of(call) == ROLE_CHANGE_SCENE && nes->run && !has_scenes(nes) &&
                    nes_reaches(nes, call->caller)) {
-            Diag *d = diag_error(nes->build, E_SCENES, call->span, "nes.%s needs nes.run_scene",
+            Diag *d = diag_error(nes->build, E_SCENES, call->span, "`nes.%s` needs `nes.run_scene`",
                                  call->builtin->name);
-            diag_hint(nes->build, d, "start the first scene with it, in place of nes.run");
+            diag_hint(nes->build, d, "start the first scene with it, in place of `nes.run`");
         }
     }
 }

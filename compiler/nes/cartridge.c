@@ -35,7 +35,7 @@ static void define_header(const Nes *nes) {
     const char *mirroring = nes->build->request->options.mirroring;
     bool is_vertical = asset_is_given(mirroring) && strcasecmp(mirroring, "vertical") == 0;
     if (asset_is_given(mirroring) && !is_vertical && strcasecmp(mirroring, "horizontal") != 0) {
-        Diag *d = diag_error(nes->build, E_MIRRORING, (Span){0}, "'%s' is no mirroring", mirroring);
+        Diag *d = diag_error(nes->build, E_MIRRORING, (Span){0}, "`%s` is no mirroring", mirroring);
         diag_hint(nes->build, d, "write horizontal or vertical");
     }
     uint8_t *header = arena_copy(nes->build->arena, nrom, sizeof nrom);
@@ -77,7 +77,7 @@ static void define_nametable(const Nes *nes) {
         } else if (nametable) {
             Diag *d = diag_error(nes->build, E_NAMETABLE_OPTIONS, nes->checker->last_end,
                                  "a nametable is given, but never loaded");
-            diag_hint(nes->build, d, "add nes.load_background() before nes.run");
+            diag_hint(nes->build, d, "add `nes.load_background()` before `nes.run`");
         }
     } else if (call && !nes->build->error_count) {
         Diag *d = diag_error(nes->build, E_NO_NAMETABLE, call->span, "no nametable is given");
@@ -95,8 +95,8 @@ static void define_collision_map(const Nes *nes) {
             define_bytes(nes, "CollisionMap", map, COLLISION_MAP_BYTES);
         } else if (map) {
             Diag *d = diag_error(nes->build, E_COLLISION_UNPAIRED, nes->checker->last_end,
-                                 "the collision map '%s' is never asked about", name);
-            diag_hint(nes->build, d, "call nes.background_collision, or leave the map out");
+                                 "the collision map `%s` is never asked about", name);
+            diag_hint(nes->build, d, "call `nes.background_collision`, or leave the map out");
         }
     } else if (call && !call->has_errors) {
         Diag *d =

@@ -37,8 +37,8 @@ static void check_button(Checker *checker, CallSite *call) {
         strcasecmp(qualifier, nes_console.name) == 0)
         return;
     Diag *d = diag_error(checker->build, E_BUTTON_NAME, button->span,
-                         "the button must be one of the eight nes.button_ names");
-    diag_hint(checker->build, d, "write for example nes.button_a, or mask nes.buttons(Pad)");
+                         "the button must be one of the eight `nes.button_` names");
+    diag_hint(checker->build, d, "write for example `nes.button_a`, or mask `nes.buttons(Pad)`");
 }
 
 // clang-format off

@@ -21,14 +21,14 @@ static bool add_asset(Nes *nes, const MetaspriteAsset *data, uint32_t first_fram
     const SpriteAsset *twin = find_asset(nes, data->names);
     if (twin) {
         Diag *d = diag_error(nes->build, E_METASPRITE_LIMIT, (Span){0},
-                             "the metasprite files '%s' and '%s' are both named '%s'",
+                             "the metasprite files `%s` and `%s` are both named `%s`",
                              twin->data->file, data->file, data->names);
         diag_hint(nes->build, d, "give each file once, with a \"name\" of its own");
         return false;
     }
     if (first_frame + data->frame_count > MOST_METASPRITE_FRAMES) {
         Diag *d = diag_error(nes->build, E_METASPRITE_LIMIT, (Span){0},
-                             "with '%s', the metasprite files have over %d frames", data->file,
+                             "with `%s`, the metasprite files have over %d frames", data->file,
                              MOST_METASPRITE_FRAMES);
         diag_hint(nes->build, d, "drop mirrored frames, and flip the instance instead");
         return false;
@@ -56,7 +56,7 @@ void metasprites_load(Nes *nes) {
     }
     if (nes->assets.count && !asset_is_given(options->chr)) {
         Diag *d = diag_error(nes->build, E_METASPRITE_CHR, (Span){0},
-                             "the metasprite file '%s' has no tiles to draw with",
+                             "the metasprite file `%s` has no tiles to draw with",
                              nes->assets.items[0].data->file);
         diag_hint(nes->build, d, "give the CHR file that was exported with it, by --chr");
     }
@@ -70,7 +70,7 @@ void metasprites_import(Checker *checker, CallSite *call) {
     SpriteAsset *asset = is_name ? find_asset(nes, name) : NULL;
     if (asset && asset->is_imported) {
         Diag *d = diag_error(nes->build, E_SECOND_IMPORT, argument->span,
-                             "'%s' is already imported", name);
+                             "`%s` is already imported", name);
         diag_hint(nes->build, d, "remove this call");
     } else if (asset) {
         asset->is_imported = true;
@@ -87,8 +87,8 @@ void metasprites_check(const Nes *nes) {
         if (asset->is_imported)
             continue;
         Diag *d = diag_error(nes->build, E_IMPORT, nes->checker->last_end,
-                             "the metasprite file '%s' is never imported", asset->data->file);
-        diag_hint(nes->build, d, "add nes.import_metasprite(%s) before nes.run",
+                             "the metasprite file `%s` is never imported", asset->data->file);
+        diag_hint(nes->build, d, "add `nes.import_metasprite(%s)` before `nes.run`",
                   asset->data->names);
     }
 }
@@ -121,7 +121,7 @@ static long find_frame(const MetaspriteAsset *data, const char *name, bool is_an
 static void hint_names(const Nes *nes, Diag *d, const SpriteAsset *asset, const char *name,
                        bool is_animation) {
     if (!asset) {
-        diag_hint(nes->build, d, "write %s, for an asset that nes.import_metasprite names",
+        diag_hint(nes->build, d, "write %s, for an asset that `nes.import_metasprite` names",
                   is_animation ? "asset.animation" : "asset.animation_0");
         return;
     }
@@ -188,7 +188,7 @@ static void select_frame(Checker *checker, CallSite *call, bool is_animation) {
     if (read_frame(nes, argument, is_animation, &chosen) && instance &&
         instance->asset != chosen.asset) {
         Diag *d = diag_error(nes->build, is_animation ? E_ANIMATION : E_FOREIGN_FRAME,
-                             argument->span, "the instance is of the asset '%s', not '%s'",
+                             argument->span, "the instance is of the asset `%s`, not `%s`",
                              nes->assets.items[instance->asset].data->names,
                              nes->assets.items[chosen.asset].data->names);
         diag_hint(nes->build, d, "create an instance of each asset, and hide one of them");

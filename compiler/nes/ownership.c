@@ -34,7 +34,7 @@ static bool take_entries(Nes *nes, Entries *free, Creation *creation, uint32_t c
     uint32_t left = (uint32_t)__builtin_popcountll(*free);
     if (left < count) {
         Diag *d = diag_error(nes->build, E_OAM_FULL, creation->call->span,
-                             "nes.%s needs %u of the %d OAM entries, but %u are left",
+                             "`nes.%s` needs %u of the %d OAM entries, but %u are left",
                              creation->call->builtin->name, count, OAM_ENTRIES, left);
         diag_hint(nes->build, d,
                   "each create call in the source owns its entries for good: reuse one");

@@ -12,7 +12,7 @@ static bool require_top_level(const Nes *nes, const CallSite *call) {
     bool in_routine = call->caller != nes->checker->program->main;
     DiagCode code = in_routine ? E_IN_ROUTINE : call->in_loop ? E_IN_LOOP : E_IN_CONDITIONAL;
     const char *place = in_routine ? "a routine" : call->in_loop ? "a loop" : "a conditional";
-    Diag *d = diag_error(nes->build, code, call->span, "nes.%s cannot stand in %s",
+    Diag *d = diag_error(nes->build, code, call->span, "`nes.%s` cannot stand in %s",
                          call->builtin->name, place);
     diag_hint(nes->build, d, "move it directly into the main block");
     return false;
@@ -28,9 +28,9 @@ static void find_run(Nes *nes) {
         if (!require_top_level(nes, call))
             continue;
         if (nes->run) {
-            Diag *d =
-                diag_error(nes->build, E_SECOND_RUN, call->span,
-                           "the program is already running, since nes.%s", nes->run->builtin->name);
+            Diag *d = diag_error(nes->build, E_SECOND_RUN, call->span,
+                                 "the program is already running, since `nes.%s`",
+                                 nes->run->builtin->name);
             diag_hint(nes->build, d, "remove this call");
         } else {
             nes->run = call;
@@ -40,7 +40,7 @@ static void find_run(Nes *nes) {
     if (!is_written) {
         Diag *d = diag_error(nes->build, E_NO_RUN, nes->checker->last_end,
                              "the program never turns the screen on");
-        diag_hint(nes->build, d, "add nes.run to the main block, after the set-up");
+        diag_hint(nes->build, d, "add `nes.run` to the main block, after the set-up");
     }
 }
 
@@ -53,16 +53,16 @@ static void check_backdrop(const Nes *nes) {
         if (is_set) {
             Diag *d = diag_error(nes->build, E_BACKGROUND_COLOR_COUNT, call->span,
                                  "the first background colour is set twice");
-            diag_hint(nes->build, d, "keep one of the calls before nes.%s",
+            diag_hint(nes->build, d, "keep one of the calls before `nes.%s`",
                       nes->run->builtin->name);
         }
         is_set = true;
     }
     if (!is_set && role_of(nes->run) == ROLE_RUN) {
         Diag *d = diag_error(nes->build, E_BACKGROUND_COLOR_COUNT, nes->checker->last_end,
-                             "no background colour is set before nes.run");
+                             "no background colour is set before `nes.run`");
         diag_hint(nes->build, d,
-                  "add nes.set_background_color($0F) before it, directly in the main block");
+                  "add `nes.set_background_color($0F)` before it, directly in the main block");
     }
 }
 
@@ -74,7 +74,7 @@ static void check_load_background(const Nes *nes) {
         if (call_index > nes->run_index) {
             Diag *d = diag_error(nes->build, E_LOAD_BACKGROUND_AFTER_RUN, call->span,
                                  "the background cannot be loaded while the screen is on");
-            diag_hint(nes->build, d, "move the call before nes.%s", nes->run->builtin->name);
+            diag_hint(nes->build, d, "move the call before `nes.%s`", nes->run->builtin->name);
         } else if (is_loaded) {
             Diag *d = diag_error(nes->build, E_SECOND_LOAD_BACKGROUND, call->span,
                                  "the background is already loaded");
@@ -93,8 +93,8 @@ static void check_declarations(const Nes *nes) {
         if (placement_is_top_level(nes, call) && call_index < nes->run_index)
             continue;
         Diag *d = diag_error(nes->build, role == ROLE_IMPORT ? E_IMPORT : E_CALLBACK_PLACE,
-                             call->span, "nes.%s cannot stand here", call->builtin->name);
-        diag_hint(nes->build, d, "move it directly into the main block, before nes.run");
+                             call->span, "`nes.%s` cannot stand here", call->builtin->name);
+        diag_hint(nes->build, d, "move it directly into the main block, before `nes.run`");
     }
 }
 
@@ -152,13 +152,14 @@ static void check_early_waits(const Nes *nes) {
         Diag *d = NULL;
         if (needs_nmi(call))
             d = diag_error(nes->build, E_WAIT_BEFORE_RUN, call->span,
-                           "nes.%s waits for a frame, but none comes yet", call->builtin->name);
+                           "`nes.%s` waits for a frame, but none comes yet", call->builtin->name);
         else if (!call->builtin && call->callee && waits[call->callee])
             d = diag_error(nes->build, E_WAIT_BEFORE_RUN, call->span,
-                           "'%s' reaches nes.%s, but no frame comes yet",
+                           "`%s` reaches `nes.%s`, but no frame comes yet",
                            routines[call->callee].name, waits[call->callee]->name);
         diag_hint(nes->build, d, "move the call %s",
-                  role_of(nes->run) == ROLE_RUN ? "after nes.run" : "into the first scene's Init");
+                  role_of(nes->run) == ROLE_RUN ? "after `nes.run`"
+                                                : "into the first scene's Init");
     }
     arena_release(nes->build->scratch, mark);
 }

@@ -6,7 +6,7 @@
 #include "compiler/nes/rules.h"
 
 enum {
-    LEAST_BYTES = 48,      // below this, calling the code eats up what it saves
+    LEAST_BYTES = 48,       // below this, calling the code eats up what it saves
     MOST_CODE_BYTES = 2048, // in the whole program
     CODE_PER_BYTE = 5,
     PPU_DATA = 0x2007,

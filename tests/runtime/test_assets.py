@@ -89,7 +89,7 @@ class Metasprites(unittest.TestCase):
 
     def test_an_error_names_the_file_and_the_place(self):
         (error,) = try_build(USES_GEM, *with_metasprites(changed(PART + "x", 121))).errors()
-        self.assertIn("'0.json': animations[0].frames[0].sprites[0]: \"x\" is 121", error["message"])
+        self.assertIn('`0.json`: animations[0].frames[0].sprites[0]: "x" is 121', error["message"])
 
     def test_harmless_differences_give_the_same_rom(self):
         arguments, files = with_metasprites(ASSET)

@@ -64,7 +64,9 @@ class Instance:
             return
         self.counter -= 1
         following = self.step + 1
-        if not self.counter and (following < len(self.animation["frames"]) or self.animation["loop"]):
+        if not self.counter and (
+            following < len(self.animation["frames"]) or self.animation["loop"]
+        ):
             self.start(following % len(self.animation["frames"]))
 
     def place(self, x, y, width, height):
@@ -108,7 +110,11 @@ def random_call(rng, instance, assets, axes):
     if kind == "frame":
         step = rng.randrange(len(animation["frames"]))
         if is_own:
-            instance.frame, instance.animation, instance.counter = animation["frames"][step], None, 0
+            instance.frame, instance.animation, instance.counter = (
+                animation["frames"][step],
+                None,
+                0,
+            )
         return "set_frame", f"{name}_{step}"
     if kind == "animation":
         if is_own and instance.animation is not animation:
@@ -131,7 +137,9 @@ def script(rng, instances, assets, axes):
         for index, instance in enumerate(instances):
             instance.advance()
             name, *arguments = random_call(rng, instance, assets, axes)
-            calls.append(f"nes.metasprite_{name}({', '.join(map(str, [f'M[{index}]', *arguments]))})")
+            calls.append(
+                f"nes.metasprite_{name}({', '.join(map(str, [f'M[{index}]', *arguments]))})"
+            )
             instance.draw(oam)
             seen += [*instance.bounds(), bool(instance.animation) and not instance.counter]
         arms.append(f"{number}: begin {'; '.join(calls)} end;")

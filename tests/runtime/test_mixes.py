@@ -49,7 +49,12 @@ IN_CALLBACK = [
 ]
 GEM = metasprite_asset(
     "gem",
-    [{"name": "spin", "frames": [metasprite_frame([metasprite_part(0, 0, 1)] * n) for n in (2, 1)]}],
+    [
+        {
+            "name": "spin",
+            "frames": [metasprite_frame([metasprite_part(0, 0, 1)] * n) for n in (2, 1)],
+        }
+    ],
 )
 
 

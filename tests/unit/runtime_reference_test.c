@@ -1,7 +1,7 @@
 // The tables of docs/runtime.md say what the builtins' rows say. UPDATE=1 rewrites their lines.
 #include "compiler/nes/nes.h"
-#include "tests/harness/builds.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,28 +60,31 @@ static const Builtin *builtin_in(const char *line) {
 static void every_builtin_has_its_line(void **state) {
     (void)state;
     Arena arena = {0};
-    const char *page = (const char *)harness_read_file(&arena, reference).data;
-    assert_non_null(page);
+    FILE *file = fopen(reference, "r");
+    assert_non_null(file);
     unsigned *lines = ARENA_ARRAY(&arena, unsigned, nes_console.builtin_count);
-    Text wanted = {.arena = &arena};
-    for (const char *line = page, *end; (end = strchr(line, '\n')); line = end + 1) {
+    Text page = {.arena = &arena}, wanted = {.arena = &arena};
+    for (char line[1024]; fgets(line, sizeof line, file);) {
         const Builtin *builtin = builtin_in(line);
+        text_add(&page, line);
         if (builtin) {
             add_row(&wanted, builtin);
             lines[builtin - nes_console.builtins]++;
         } else {
-            text_append(&wanted, line, (size_t)(end + 1 - line));
+            text_add(&wanted, line);
         }
     }
+    fclose(file);
     for (uint32_t i = 0; i < nes_console.builtin_count; i++)
         if (lines[i] != 1)
-            fail_msg("nes.%s has %u lines in %s", nes_console.builtins[i].name, lines[i], reference);
+            fail_msg("nes.%s has %u lines in %s", nes_console.builtins[i].name, lines[i],
+                     reference);
     if (getenv("UPDATE")) {
-        FILE *file = fopen(reference, "w");
+        file = fopen(reference, "w");
         assert_non_null(file);
         fputs(text_string(&wanted), file);
         assert_int_equal(fclose(file), 0);
-    } else if (strcmp(page, text_string(&wanted)) != 0) {
+    } else if (strcmp(text_string(&page), text_string(&wanted)) != 0) {
         fail_msg("%s is out of date: run make test T=runtime_reference UPDATE=1", reference);
     }
     arena_free(&arena);

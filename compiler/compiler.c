@@ -1,8 +1,72 @@
 // compiler.c: the stages, in order.
 #include "compiler/compiler.h"
 
+#include "compiler/diagnostics/diagnostics.h"
+#include "compiler/generate/generate.h"
+#include "compiler/nes/nes.h"
+
+#include <time.h>
+
+// Notes the time since the stage before. Only `--time` makes the compiler read a clock.
+static void end_stage(Build *build, const char *stage, struct timespec *since) {
+    if (!build->request->options.time)
+        return;
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    long elapsed = (now.tv_sec - since->tv_sec) * 1000000 + (now.tv_nsec - since->tv_nsec) / 1000;
+    if (stage)
+        VECTOR_PUSH(build->arena, build->result->times, (StageTime){stage, (uint32_t)elapsed});
+    *since = now;
+}
+
+static LinkOutcome translate(Build *build, const Program *program, Goal goal,
+                             struct timespec *clock) {
+    const Plan *plan = plan_program(build, program, goal);
+    end_stage(build, "plan", clock);
+    if (!plan)
+        return LINK_FAILED;
+    Unit unit;
+    generate_program(&unit, plan);
+    end_stage(build, "generate", clock);
+    LinkOutcome outcome = link_image(build, &unit.image, goal == GOAL_SPEED);
+    end_stage(build, "link", clock);
+    return outcome;
+}
+
+static void run_stages(Build *build) {
+    struct timespec clock = {0};
+    end_stage(build, NULL, &clock);
+    const Program *program = check_program(build);
+    end_stage(build, "check", &clock);
+    Goal goal = build->request->options.unoptimized ? GOAL_PLAIN : GOAL_SPEED;
+    if (program && !diagnostics_failed(build) &&
+        translate(build, program, goal, &clock) == LINK_ROM_FULL)
+        translate(build, program, GOAL_SIZE, &clock);
+    diagnostics_finish(build);
+    CompileResult *result = build->result;
+    result->ok = !build->error_count;
+    result->rom = result->ok ? result->rom : (Bytes){0};
+    result->dump = build->dump.data;
+}
+
+// False if an arena ran out.
+static bool run_guarded(Build *build) {
+    jmp_buf exhausted;
+    build->arena->exhausted = build->scratch->exhausted = &exhausted;
+    if (setjmp(exhausted))
+        return false;
+    run_stages(build);
+    return true;
+}
+
 CompileResult compiler_build(Arena *arena, const CompileRequest *request) {
-    (void)arena;
-    (void)request;
-    return (CompileResult){0};
+    CompileResult result = {0};
+    Arena scratch = {.limit = arena->limit};
+    Build build = {arena, &scratch, request, &nes_console, &result, .dump.arena = arena};
+    jmp_buf *outer = arena->exhausted;
+    if (!run_guarded(&build))
+        result = (CompileResult){.out_of_memory = true};
+    arena->exhausted = outer;
+    arena_free(&scratch);
+    return result;
 }

@@ -1,0 +1,128 @@
+// fold.c: the algebra of bytes: each operation is simplified before it is emitted.
+#include "compiler/ir/builder.h"
+
+static Value emit(Function *f, Op op, Value a, Value b, unsigned number) {
+    return ir_chain(f, &(Inst){.op = (uint8_t)op, .in = {a, b}, .number = (int32_t)number}, 1);
+}
+
+// Whether `value` is `op` of something and a constant, and no variable holds it.
+static bool has_constant(const Function *f, Value value, Op op, Value *rest, unsigned *constant) {
+    const Inst *inst = ir_inst(f, value);
+    if (inst->op != op || inst->carry || inst->flags & INST_NAMED || !f->builder->optimizes)
+        return false;
+    int number = op == OP_SHL || op == OP_SHR ? inst->number : ir_constant(f, inst->in[1]);
+    *rest = inst->in[0];
+    *constant = (unsigned)number;
+    return number >= 0;
+}
+
+static unsigned compute(Op op, unsigned a, unsigned b) {
+    return op == OP_ADD ? a + b : op == OP_AND ? a & b : op == OP_OR ? a | b : a ^ b;
+}
+
+static Value with_constant(Function *f, Op op, Value a, unsigned constant) {
+    constant &= 255;
+    Value rest;
+    unsigned inner;
+    if (ir_constant(f, a) >= 0)
+        return ir_const(f, compute(op, (unsigned)ir_constant(f, a), constant));
+    if (has_constant(f, a, op, &rest, &inner))
+        return with_constant(f, op, rest, compute(op, inner, constant));
+    Facts facts = ir_facts(f, a);
+    bool is_unchanged = op == OP_AND  ? (constant | facts.zeros) == 255
+                        : op == OP_OR ? !(constant & ~facts.ones)
+                                      : !constant;
+    return is_unchanged ? a : emit(f, op, a, ir_const(f, constant), 0);
+}
+
+Value ir_binary(Function *f, Op op, Value a, Value b) {
+    int left = ir_constant(f, a), right = ir_constant(f, b);
+    if (right >= 0)
+        return op == OP_SUB ? with_constant(f, OP_ADD, a, (unsigned)-right)
+                            : with_constant(f, op, a, (unsigned)right);
+    if (left >= 0 && op != OP_SUB)
+        return with_constant(f, op, b, (unsigned)left);
+    if (ir_root(f, a) == ir_root(f, b))
+        return op == OP_ADD                  ? ir_shift(f, OP_SHL, a, 1)
+               : op == OP_AND || op == OP_OR ? a
+                                             : ir_const(f, 0);
+    Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
+    if (op == OP_SUB && left >= 0 && (left | of_b.zeros) == 255)
+        return with_constant(f, OP_XOR, b, (unsigned)left);
+    if (op == OP_ADD && (of_a.zeros | of_b.zeros) == 255)
+        op = OP_OR;
+    return emit(f, op, a, b, 0);
+}
+
+Value ir_shift(Function *f, Op op, Value a, unsigned count) {
+    Value rest;
+    unsigned inner;
+    if (count == 0 || count > 7)
+        return count ? ir_const(f, 0) : a;
+    if (has_constant(f, a, op, &rest, &inner))
+        return ir_shift(f, op, rest, inner + count);
+    Op opposite = op == OP_SHL ? OP_SHR : OP_SHL;
+    if (has_constant(f, a, opposite, &rest, &inner)) {
+        Value moved = count > inner ? ir_shift(f, op, rest, count - inner)
+                                    : ir_shift(f, opposite, rest, inner - count);
+        unsigned kept = op == OP_SHL ? 255U >> inner << count : (255U << inner & 255) >> count;
+        return with_constant(f, OP_AND, moved, kept);
+    }
+    // The constant goes outside, where it can become part of an address.
+    if (op == OP_SHL && has_constant(f, a, OP_ADD, &rest, &inner))
+        return with_constant(f, OP_ADD, ir_shift(f, op, rest, count), inner << count);
+    return emit(f, op, a, 0, count);
+}
+
+Value ir_sign(Function *f, Value a) {
+    Facts facts = ir_facts(f, a);
+    if (facts.max < 128 || facts.min >= 128)
+        return ir_const(f, facts.max < 128 ? 0 : 255);
+    return ir_inst(f, a)->op == OP_SIGN ? a : emit(f, OP_SIGN, a, 0, 0);
+}
+
+static Test equal_to_constant(Function *f, Value a, unsigned constant) {
+    Value rest;
+    unsigned inner, possible = (uint8_t)~ir_facts(f, a).zeros;
+    if (constant && constant == possible && !(constant & (constant - 1)))
+        return test_not(equal_to_constant(f, a, 0));
+    if (has_constant(f, a, OP_XOR, &rest, &inner))
+        return ir_equal(f, rest, ir_const(f, constant ^ inner));
+    const Inst *inst = ir_inst(f, a);
+    if (!constant && inst->op == OP_AND && ir_constant(f, inst->in[1]) == 128) {
+        rest = inst->in[0];
+        return test_not((Test){OP_AT_LEAST, rest, .b = ir_const(f, 128)});
+    }
+    return (Test){OP_EQUAL, a, .b = ir_const(f, constant)};
+}
+
+Test ir_equal(Function *f, Value a, Value b) {
+    Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
+    if (of_a.max < of_b.min || of_b.max < of_a.min || of_a.ones & of_b.zeros ||
+        of_a.zeros & of_b.ones)
+        return test_known(false);
+    if (ir_root(f, a) == ir_root(f, b) || (of_a.min == of_a.max && of_b.min == of_b.max))
+        return test_known(true);
+    if (of_b.min == of_b.max)
+        return equal_to_constant(f, a, of_b.min);
+    if (of_a.min == of_a.max)
+        return equal_to_constant(f, b, of_a.min);
+    return (Test){OP_EQUAL, a, .b = b};
+}
+
+Test ir_at_least(Function *f, Value a, Value b) {
+    Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
+    if (of_a.min >= of_b.max || ir_root(f, a) == ir_root(f, b))
+        return test_known(true);
+    if (of_a.max < of_b.min)
+        return test_known(false);
+    if (ir_constant(f, a) >= 0)
+        return test_not(ir_at_least(f, b, ir_const(f, of_a.min + 1U)));
+    Value rest;
+    unsigned inner;
+    if (ir_constant(f, b) == 1)
+        return test_not(equal_to_constant(f, a, 0));
+    if (ir_constant(f, b) == 128 && has_constant(f, a, OP_XOR, &rest, &inner) && inner == 128)
+        return test_not(ir_at_least(f, rest, b));
+    return (Test){OP_AT_LEAST, a, .b = b};
+}

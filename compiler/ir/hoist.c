@@ -1,0 +1,132 @@
+// hoist.c: moves what does not change in a loop to just before it, innermost loops first.
+#include "compiler/ir/ir.h"
+
+enum {
+    MOST_STORES = 48, // a loop with more keeps its loads
+    TWINS_SEEN = 32,
+    LEAST_RUNS = 2,      // for each entry, to be worth a place in memory
+    LEAST_LOAD_RUNS = 5, // a load gains less
+};
+
+typedef struct {
+    Function *f;
+    LoopId loop;
+    BlockId before;
+    LoopId *changed_in; // by cell
+    Value stores[MOST_STORES];
+    uint32_t store_count;
+    bool writes_anything;
+} Hoister;
+
+static void note_effects(Hoister *h, BlockId block) {
+    FOR_EACH_INSTRUCTION (value, h->f, block) {
+        const Inst *inst = ir_inst(h->f, value);
+        if (inst->op != OP_FETCH)
+            h->changed_in[inst->op == OP_SYNC ? ir_inst(h->f, inst->in[0])->cell : inst->cell] =
+                h->loop;
+        if (inst->op == OP_STORE && h->store_count < MOST_STORES)
+            h->stores[h->store_count++] = value;
+        else if (inst->op == OP_STORE || inst->op == OP_ASM || inst->op == OP_CALL)
+            h->writes_anything |= !(inst->flags & INST_READ_ONLY);
+    }
+}
+
+static bool is_steady_load(const Hoister *h, const Inst *load) {
+    // A pointer may be wild where the loop would not have used it.
+    if (load->flags & INST_SHARED || load->in[IN_POINTER_LOW])
+        return false;
+    if (h->writes_anything && !(load->flags & INST_READ_ONLY))
+        return false;
+    for (uint32_t i = 0; i < h->store_count; i++)
+        if (ir_may_overlap(h->f, load, ir_inst(h->f, h->stores[i])))
+            return false;
+    return true;
+}
+
+static bool has_steady_operands(const Hoister *h, Inst *inst) {
+    bool steady = true;
+    for (int i = 0; i < IN_COUNT; i++) {
+        inst->in[i] = ir_resolve(h->f, inst->in[i]);
+        steady = steady && !ir_loop_holds(h->f, h->loop, ir_inst(h->f, inst->in[i])->block);
+    }
+    return steady;
+}
+
+static void move_out(Hoister *h, Value value) {
+    Function *f = h->f;
+    Inst *inst = ir_inst(f, value);
+    Value last = ir_block(f, h->before)->last, twin = last;
+    bool can_merge = !inst->carry && !(inst->flags & INST_GIVES_CARRY);
+    for (int seen = 0; can_merge && twin && seen < TWINS_SEEN; seen++) {
+        const Inst *other = ir_inst(f, twin);
+        if (!op_has_value(other->op) || (inst->cell && other->cell == inst->cell && other->op != OP_FETCH))
+            break;
+        if (!other->carry && ir_alike(f, inst, other)) {
+            ir_replace(f, value, twin);
+            return;
+        }
+        twin = other->previous;
+    }
+    ir_unlink(f, value);
+    ir_insert(f, value, h->before, last);
+    // These held only under the tests that led to its old place.
+    inst->carry_out = CARRY_UNKNOWN;
+    if (ir_loop_holds(f, h->loop, ir_inst(f, inst->root)->block))
+        inst->root = value;
+}
+
+// Moves the chain that starts at `first` if all of it can go. Returns the instruction after it.
+static Value hoist_chain(Hoister *h, Value first) {
+    Function *f = h->f;
+    Value last = first;
+    bool steady = has_steady_operands(h, ir_inst(f, first));
+    while (ir_inst(f, last)->flags & INST_GIVES_CARRY) {
+        const Inst *taker = ir_inst(f, ir_inst(f, last)->next);
+        if (taker->carry != last || taker->op > OP_REDUCE)
+            return ir_inst(f, last)->next;
+        last = ir_inst(f, last)->next;
+        steady &= has_steady_operands(h, ir_inst(f, last));
+    }
+    Value after = ir_inst(f, last)->next;
+    for (Value value = first, next; steady && value != after; value = next) {
+        next = ir_inst(f, value)->next;
+        move_out(h, value);
+    }
+    return after;
+}
+
+static bool is_candidate(const Hoister *h, const Inst *inst, float runs) {
+    switch (inst->op) {
+    case OP_FETCH: return h->changed_in[inst->cell] != h->loop;
+    case OP_POINTER_LOW: return runs >= 1;
+    case OP_LOAD:
+        return (runs >= LEAST_LOAD_RUNS || !inst->in[IN_INDEX]) && is_steady_load(h, inst) &&
+               runs >= LEAST_RUNS;
+    default: return op_is_arithmetic(inst->op) && !inst->carry && runs >= LEAST_RUNS;
+    }
+}
+
+static void hoist_block(Hoister *h, BlockId block) {
+    Function *f = h->f;
+    float runs = ir_block(f, block)->frequency / ir_block(f, h->before)->frequency;
+    for (Value value = ir_block(f, block)->first; value;) {
+        const Inst *inst = ir_inst(f, value);
+        value = is_candidate(h, inst, runs) ? hoist_chain(h, value) : inst->next;
+    }
+}
+
+void ir_hoist(Function *f) {
+    LoopId *changed_in = ARENA_ARRAY(f->arena, LoopId, f->cells.count);
+    for (LoopId id = f->loops.count - 1; id; id--) {
+        const Loop *loop = &f->loops.items[id];
+        if (!loop->latch)
+            continue;
+        Hoister h = {f, id, ir_edge(f, loop->header, 0).from, .changed_in = changed_in};
+        for (BlockId block = loop->header; block <= loop->latch; block++)
+            if (ir_loop_holds(f, id, block))
+                note_effects(&h, block);
+        for (BlockId block = loop->header; block <= loop->latch; block++)
+            if (ir_block(f, block)->loop == id)
+                hoist_block(&h, block);
+    }
+}

@@ -1,0 +1,80 @@
+// ir.c: editing and comparing instructions.
+#include "compiler/ir/ir.h"
+
+Value ir_add(Function *f, Inst inst) {
+    Value value = f->insts.count;
+    inst.root = inst.root ? inst.root : value;
+    VECTOR_PUSH(f->arena, f->insts, inst);
+    return value;
+}
+
+void ir_insert(Function *f, Value value, BlockId block, Value after) {
+    Inst *inst = ir_inst(f, value);
+    Value *forward = after ? &ir_inst(f, after)->next : &ir_block(f, block)->first;
+    inst->block = block;
+    inst->previous = after;
+    inst->next = *forward;
+    *(inst->next ? &ir_inst(f, inst->next)->previous : &ir_block(f, block)->last) = value;
+    *forward = value;
+}
+
+void ir_unlink(Function *f, Value value) {
+    const Inst *inst = ir_inst(f, value);
+    Block *block = ir_block(f, inst->block);
+    *(inst->previous ? &ir_inst(f, inst->previous)->next : &block->first) = inst->next;
+    *(inst->next ? &ir_inst(f, inst->next)->previous : &block->last) = inst->previous;
+}
+
+void ir_replace(Function *f, Value value, Value by) {
+    ir_unlink(f, value);
+    Inst *inst = ir_inst(f, value);
+    inst->op = OP_ALIAS;
+    inst->in[0] = by;
+}
+
+Value ir_resolve(const Function *f, Value value) {
+    Value found = value;
+    while (ir_inst(f, found)->op == OP_ALIAS)
+        found = ir_inst(f, found)->in[0];
+    while (value != found) {
+        Value next = ir_inst(f, value)->in[0];
+        ir_inst(f, value)->in[0] = found;
+        value = next;
+    }
+    return found;
+}
+
+bool ir_alike(const Function *f, const Inst *a, const Inst *b) {
+    if (a->op != b->op || a->number != b->number || a->object != b->object || a->cell != b->cell)
+        return false;
+    for (int i = 0; i < IN_COUNT; i++)
+        if (ir_root(f, a->in[i]) != ir_root(f, b->in[i]))
+            return false;
+    return true;
+}
+
+static bool same_base(const Function *f, const Inst *a, const Inst *b) {
+    return a->object == b->object && a->in[IN_POINTER_HIGH] == b->in[IN_POINTER_HIGH] &&
+           ir_root(f, a->in[IN_INDEX]) == ir_root(f, b->in[IN_INDEX]);
+}
+
+bool ir_same_address(const Function *f, const Inst *a, const Inst *b) {
+    return same_base(f, a, b) && a->number == b->number;
+}
+
+bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b) {
+    if ((a->flags | b->flags) & INST_READ_ONLY)
+        return false;
+    if (same_base(f, a, b))
+        return a->number == b->number;
+    if (!a->object || !b->object)
+        return a->flags & b->flags & INST_ADDRESSED;
+    return a->object == b->object && a->first <= b->last && b->first <= a->last;
+}
+
+bool ir_loop_holds(const Function *f, LoopId loop, BlockId block) {
+    LoopId inner = ir_block(f, block)->loop;
+    while (inner > loop)
+        inner = f->loops.items[inner].parent;
+    return inner == loop;
+}

@@ -1,0 +1,229 @@
+// access.c: loads and stores. An access has a byte for its index; what does not fit that goes
+// into a pointer.
+#include "compiler/ir/lower/lower.h"
+
+// An array up to this size is copied without a loop.
+enum { LARGEST_UNROLLED_COPY = 4 };
+
+static void use_pointer(Function *f, Inst *access, Number address, Value index) {
+    Inst halves[] = {{OP_POINTER_LOW, .in = {address.low}}, {OP_POINTER_HIGH, .in = {address.high}}};
+    access->in[IN_POINTER_HIGH] = ir_chain(f, halves, 2);
+    access->in[IN_POINTER_LOW] = ir_inst(f, access->in[IN_POINTER_HIGH])->carry;
+    access->in[IN_INDEX] = index;
+    access->number = 0;
+}
+
+static void index_by_word(Lowerer *l, Inst *access, Place place) {
+    Function *f = l->f;
+    Number index = number_resize(f, place.index, 2, false);
+    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
+    if (high->op == OP_ADD && high->carry == index.low && ir_constant(f, high->in[1]) == 0 &&
+        !(high->flags & INST_NAMED)) {
+        // A word plus a byte: the byte is the index, and the word often stays put in a loop.
+        Value byte = low->in[1];
+        place.index = (Number){low->in[0], high->in[0]};
+        use_pointer(f, access, place_address(l, &place), byte);
+        return;
+    }
+    place.index = (Number){0};
+    Number address = place_address(l, &place);
+    address.high = ir_binary(f, OP_ADD, address.high, index.high);
+    use_pointer(f, access, address, index.low);
+}
+
+static void index_pointer(Lowerer *l, Inst *access, Place place, Value index) {
+    Function *f = l->f;
+    uint32_t offset = place.region.offset + place.bias;
+    uint32_t most = place.region.offset + place.region.span;
+    if (most <= 255 || offset + ir_facts(f, index).max <= 255) {
+        use_pointer(f, access, place.pointer, ir_binary(f, OP_ADD, index, ir_const(f, offset)));
+    } else {
+        place.index = (Number){0};
+        use_pointer(f, access, place_address(l, &place), index);
+    }
+}
+
+// Moves a constant term of the index into the address, where the sum is known not to wrap, or
+// would be out of range unless it did.
+static void index_object(Lowerer *l, Inst *access, Value index, uint32_t most) {
+    Function *f = l->f;
+    const Inst *sum = ir_inst(f, index);
+    int term = sum->op == OP_ADD && !sum->carry ? ir_constant(f, sum->in[1]) : -1;
+    access->in[IN_INDEX] = index;
+    if (term < 0 || sum->flags & INST_NAMED || !f->builder->optimizes) {
+        ir_refine(f, index, 0, most, true);
+    } else if (ir_presumed_max(f, sum->in[0]) + (unsigned)term <= 255) {
+        access->in[IN_INDEX] = sum->in[0];
+        access->number += term;
+    } else if ((uint32_t)term > most) {
+        access->in[IN_INDEX] = sum->in[0];
+        access->number += term - 256;
+    }
+}
+
+static Inst describe_access(Lowerer *l, Place place) {
+    Function *f = l->f;
+    const Region *region = &place.region;
+    int high = place.index.high ? ir_constant(f, place.index.high) : 0;
+    if (high > 0) {
+        place.bias = (place.bias + 256 * (uint32_t)high) & 0xFFFF;
+        place.index.high = 0;
+    }
+    uint32_t first = region->offset + place.bias, last = region->offset + region->span;
+    Inst access = {.flags = (uint16_t)region->flags, .object = region->object,
+                   .number = (int32_t)first, .first = (uint16_t)first, .last = (uint16_t)first};
+    if (place.index.low) {
+        access.first = (uint16_t)region->offset;
+        access.last = (uint16_t)(last < 0xFFFF ? last : 0xFFFF);
+    }
+    if (high < 0)
+        index_by_word(l, &access, place);
+    else if (!region->object)
+        index_pointer(l, &access, place, place.index.low ? place.index.low : ir_const(f, 0));
+    else if (place.index.low)
+        index_object(l, &access, place.index.low, region->span);
+    return access;
+}
+
+// 0 if the byte is not known before the program runs.
+static Value read_constant(Lowerer *l, const Place *place) {
+    const Object *object = unit_object(l->unit, place->region.object);
+    uint32_t offset = place->region.offset + place->bias;
+    if (!object->data || place->index.low || offset >= object->size)
+        return 0;
+    for (uint32_t i = 0; i < object->relocation_count; i++) {
+        const Relocation *link = &object->relocations[i];
+        if (link->offset == offset)
+            return ir_address(l->f, link->high ? OP_ADDRESS_HIGH : OP_ADDRESS_LOW, link->target, 0);
+    }
+    return ir_const(l->f, object->data[offset]);
+}
+
+static Value load_byte(Lowerer *l, const Place *place, uint32_t byte) {
+    Place part = place_field(*place, byte);
+    CellId cells = cells_of(l, part.region.object);
+    if (cells)
+        return cell_read(l, cells + part.region.offset);
+    Value known = read_constant(l, &part);
+    return known ? known : ir_load(l->f, describe_access(l, part));
+}
+
+static void store_byte(Lowerer *l, const Place *place, uint32_t byte, Value value) {
+    Place part = place_field(*place, byte);
+    CellId cells = cells_of(l, part.region.object);
+    if (cells)
+        cell_write(l, cells + part.region.offset, value);
+    else
+        ir_store(l->f, describe_access(l, part), value);
+}
+
+// Whether an interrupt between a word's two bytes needs care. The runtime sees to its own.
+static bool may_tear(const Lowerer *l, const Place *place, bool is_store) {
+    const Region *region = &place->region;
+    if (!(region->flags & INST_SHARED) || l->instance->thread != THREAD_MAIN)
+        return false;
+    SymbolId symbol = unit_object(l->unit, region->object)->symbol;
+    if (!symbol)
+        return !(plan_routine(l->plan, l->activation->routine)->flags & ROUTINE_RUNTIME);
+    return !(region->flags & INST_HARDWARE) && !plan_symbol(l->plan, symbol)->is_runtime &&
+           (is_store || l->plan->symbols[symbol].flags & SYMBOL_INTERRUPT_WRITES);
+}
+
+// If the high byte is the same before and after, the low byte goes with it. If not, the interrupt
+// is over, and the next is a frame away.
+static Number load_shared_word(Lowerer *l, const Place *place) {
+    uint32_t slot = slots_add(l, 1);
+    Value before = load_byte(l, place, 1);
+    slots_set(l, slot, (Number){load_byte(l, place, 0), 0});
+    Value after = load_byte(l, place, 1);
+    Label same = {0}, changed = {0};
+    flow_branch(l, ir_equal(l->f, after, before), &same, &changed);
+    flow_arrive(l, &changed);
+    flow_settle(l);
+    slots_set(l, slot, (Number){load_byte(l, place, 0), 0});
+    flow_arrive(l, &same);
+    flow_settle(l);
+    l->slots.count = slot;
+    return (Number){slots_get(l, slot, 1).low, after};
+}
+
+Number place_load(Lowerer *l, const Place *place, uint32_t size) {
+    if (!flow_settle(l))
+        return number_const(l->f, 0, size);
+    if (place->slot)
+        return slots_get(l, place->slot, size);
+    if (size == 2 && may_tear(l, place, false))
+        return load_shared_word(l, place);
+    Value low = load_byte(l, place, 0);
+    return (Number){low, size == 2 ? load_byte(l, place, 1) : 0};
+}
+
+void place_store(Lowerer *l, const Place *place, Number value) {
+    if (!flow_settle(l))
+        return;
+    if (place->slot) {
+        slots_set(l, place->slot, value);
+    } else if (value.high && may_tear(l, place, true) &&
+               l->plan->program->helpers[HELPER_STORE_SHARED]) {
+        call_helper(l, HELPER_STORE_SHARED, place_address(l, place), value);
+    } else {
+        store_byte(l, place, 0, value.low);
+        if (value.high)
+            store_byte(l, place, 1, value.high);
+    }
+}
+
+static void copy_element(Lowerer *l, const Place *to, const Place *from, const Type *array,
+                         Number position) {
+    Place source = place_element(l, *from, array, position);
+    Place target = place_element(l, *to, array, position);
+    place_copy(l, &target, &source, plan_type(l->plan, array->element));
+}
+
+static void copy_array(Lowerer *l, const Place *to, const Place *from, const Type *array) {
+    Function *f = l->f;
+    uint32_t length = layout_length(array), size = length > 256 ? 2 : 1;
+    if (array->size <= LARGEST_UNROLLED_COPY || length == 1) {
+        for (uint32_t i = 0; i < length; i++)
+            copy_element(l, to, from, array, number_const(f, (int32_t)i, 1));
+        return;
+    }
+    bool descends = length <= 128 && !((to->region.flags | from->region.flags) & INST_SHARED);
+    uint32_t slot = slots_add(l, size);
+    slots_set(l, slot, number_const(f, descends ? (int32_t)length - 1 : 0, size));
+    LoopId loop = loop_open(l, length, length);
+    loop_carry_slots(l, slot, size);
+    Number position = slots_get(l, slot, size);
+    ir_refine(f, number_top(position), 0, (length - 1) >> 8 * (size - 1), false);
+    copy_element(l, to, from, array, position);
+    position = number_plus(f, position, descends ? -1 : 1);
+    slots_set(l, slot, position);
+    Label again = {0}, done = {0};
+    branch_on_comparison(l, descends ? OPERATOR_LESS : OPERATOR_EQUAL, position,
+                         number_const(f, descends ? 0 : (int32_t)length, size), true, &done, &again);
+    flow_arrive(l, &again);
+    loop_close(l, loop);
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+}
+
+void place_copy(Lowerer *l, const Place *to, const Place *from, const Type *type) {
+    if (!flow_settle(l))
+        return;
+    if (type->kind == KIND_ARRAY) {
+        copy_array(l, to, from, type);
+    } else if (type->kind == KIND_RECORD) {
+        for (uint32_t i = 0; i < type->fields.count; i++) {
+            const Field *field = &type->fields.items[i];
+            Place target = place_field(*to, field->offset);
+            Place source = place_field(*from, field->offset);
+            place_copy(l, &target, &source, plan_type(l->plan, field->type));
+        }
+    } else {
+        for (uint32_t offset = 0; offset < type->size; offset += 2) {
+            Place target = place_field(*to, offset), source = place_field(*from, offset);
+            place_store(l, &target, place_load(l, &source, type->size == 1 ? 1 : 2));
+        }
+    }
+}

@@ -1,0 +1,188 @@
+// arithmetic.c: the operators that need a branch, a loop, a table or a routine of the runtime.
+#include "compiler/ir/lower/lower.h"
+
+// A constant that takes more additions than this is multiplied by the runtime.
+enum { MOST_STEPS = 5, MOST_STEPS_FOR_SIZE = 1 };
+
+static bool fits_byte(const Function *f, Number a) {
+    return !a.high || ir_facts(f, a.high).max == 0;
+}
+
+static Number low_of(Number a) {
+    return (Number){a.low, 0};
+}
+
+static Number multiply(Lowerer *l, Number a, Number b) {
+    Function *f = l->f;
+    if (number_constant(f, a) >= 0 && number_constant(f, b) < 0)
+        return multiply(l, b, a);
+    int32_t factor = number_constant(f, b);
+    uint32_t most = l->plan->goal == GOAL_SIZE ? MOST_STEPS_FOR_SIZE : MOST_STEPS;
+    if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most ||
+                        number_constant(f, a) >= 0))
+        return number_scale(f, a, (uint32_t)factor);
+    if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
+        return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
+                             number_size(a), false);
+    if (fits_byte(f, a) && fits_byte(f, b))
+        return call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
+    if (fits_byte(f, a) || fits_byte(f, b))
+        return fits_byte(f, b) ? call_helper(l, HELPER_MULTIPLY_16_BY_8, a, low_of(b))
+                               : call_helper(l, HELPER_MULTIPLY_16_BY_8, b, low_of(a));
+    return call_helper(l, HELPER_MULTIPLY_16, a, b);
+}
+
+static bool is_power_of_two(int32_t value) {
+    return value > 0 && !(value & (value - 1));
+}
+
+static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remainder) {
+    Function *f = l->f;
+    int32_t dividend = number_constant(f, a), divisor = number_constant(f, b);
+    uint32_t size = number_size(a);
+    if (dividend >= 0 && divisor > 0)
+        return number_const(f, wants_remainder ? dividend % divisor : dividend / divisor, size);
+    if (is_power_of_two(divisor))
+        return wants_remainder ? number_binary(f, OP_AND, a, number_const(f, divisor - 1, size))
+                               : number_shift_right(f, a, (uint32_t)__builtin_ctz((unsigned)divisor), false);
+    if (fits_byte(f, a) && fits_byte(f, b)) {
+        Number both = divisor > 0 && l->plan->goal != GOAL_SIZE
+                          ? number_divide_byte(f, a.low, (unsigned)divisor)
+                          : call_helper(l, HELPER_DIVIDE_8, low_of(a), low_of(b));
+        return number_resize(f, (Number){wants_remainder ? both.high : both.low, 0}, size, false);
+    }
+    if (!fits_byte(f, b))
+        return call_helper(l, wants_remainder ? HELPER_MODULO_16 : HELPER_DIVIDE_16, a, b);
+    Helper helper = wants_remainder ? HELPER_MODULO_16_BY_8 : HELPER_DIVIDE_16_BY_8;
+    return number_resize(f, call_helper(l, helper, a, low_of(b)), 2, false);
+}
+
+// `a`, or its negation if bit 7 of `sign` is set.
+static Number negate_if(Lowerer *l, Number a, Value sign) {
+    Function *f = l->f;
+    uint32_t slot = slots_add(l, number_size(a));
+    Label negative = {0}, done = {0};
+    slots_set(l, slot, a);
+    flow_branch(l, ir_at_least(f, sign, ir_const(f, 128)), &negative, &done);
+    flow_arrive(l, &negative);
+    if (flow_settle(l))
+        slots_set(l, slot, number_negate(f, a));
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, number_size(a));
+}
+
+static Number divide_signed(Lowerer *l, Number a, Number b, bool wants_remainder) {
+    Function *f = l->f;
+    Value sign = number_top(a);
+    if (!wants_remainder)
+        sign = ir_binary(f, OP_XOR, sign, ir_binary(f, OP_AND, number_top(b), ir_const(f, 128)));
+    Number dividend = negate_if(l, a, number_top(a));
+    Number divisor = negate_if(l, b, number_top(b));
+    return negate_if(l, divide_unsigned(l, dividend, divisor, wants_remainder), sign);
+}
+
+static Number choose(Lowerer *l, Operator keeps_first, Number a, Number b, bool is_signed) {
+    uint32_t slot = slots_add(l, number_size(a));
+    Label first = {0}, second = {0};
+    slots_set(l, slot, a);
+    branch_on_comparison(l, keeps_first, a, b, is_signed, &first, &second);
+    flow_arrive(l, &second);
+    if (flow_settle(l))
+        slots_set(l, slot, b);
+    flow_arrive(l, &first);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, number_size(a));
+}
+
+static Number shift_by(Function *f, Operator op, Number a, uint32_t count, bool is_signed) {
+    return op == OPERATOR_SHIFT_LEFT ? number_shift_left(f, a, count)
+                                     : number_shift_right(f, a, count, is_signed);
+}
+
+static Number look_up_shift(Lowerer *l, Operator op, Number a, Value count, uint32_t most,
+                            bool is_signed) {
+    uint8_t bytes[2][17];
+    for (uint32_t i = 0; i <= most; i++) {
+        int32_t shifted = number_constant(l->f, shift_by(l->f, op, a, i, is_signed));
+        bytes[0][i] = (uint8_t)shifted;
+        bytes[1][i] = (uint8_t)(shifted >> 8);
+    }
+    Value halves[2] = {0};
+    for (uint32_t i = 0; i < number_size(a); i++) {
+        Place entry = place_of_object(l, unit_table(l->unit, bytes[i], most + 1));
+        entry.region.span = most;
+        entry.index.low = count;
+        halves[i] = place_load(l, &entry, 1).low;
+    }
+    return (Number){halves[0], halves[1]};
+}
+
+static Number shift_in_loop(Lowerer *l, Operator op, Number a, Number count, uint32_t most,
+                            bool is_signed) {
+    Function *f = l->f;
+    uint32_t size = number_size(a), slot = slots_add(l, size + 1);
+    Number zero = number_const(f, 0, 1);
+    Label again = {0}, done = {0};
+    slots_set(l, slot, a);
+    slots_set(l, slot + size, count);
+    branch_on_comparison(l, OPERATOR_EQUAL, count, zero, false, &done, &again);
+    flow_arrive(l, &again);
+    if (flow_settle(l)) {
+        LoopId loop = loop_open(l, most / 2 + 1, most);
+        loop_carry_slots(l, slot, size + 1);
+        slots_set(l, slot, shift_by(f, op, slots_get(l, slot, size), 1, is_signed));
+        count = number_plus(f, slots_get(l, slot + size, 1), -1);
+        slots_set(l, slot + size, count);
+        branch_on_comparison(l, OPERATOR_EQUAL, count, zero, false, &done, &again);
+        flow_arrive(l, &again);
+        loop_close(l, loop);
+    }
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, size);
+}
+
+static Number shift(Lowerer *l, Operator op, Number a, Number count, bool is_signed) {
+    Function *f = l->f;
+    uint32_t bits = 8 * number_size(a), most = number_max(f, count);
+    if (ir_facts(f, count.low).min >= bits || ir_facts(f, count.low).min == most)
+        return shift_by(f, op, a, most < bits ? most : bits, is_signed);
+    if (most > bits) {
+        most = bits;
+        count = choose(l, OPERATOR_LESS, count, number_const(f, (int32_t)bits, 1), false);
+    }
+    return number_constant(f, a) >= 0 ? look_up_shift(l, op, a, count.low, most, is_signed)
+                                      : shift_in_loop(l, op, a, count, most, is_signed);
+}
+
+Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signed) {
+    Function *f = l->f;
+    if (!flow_settle(l))
+        return a;
+    switch (op) {
+    case OPERATOR_ADD: return number_binary(f, OP_ADD, a, b);
+    case OPERATOR_SUBTRACT: return number_binary(f, OP_SUB, a, b);
+    case OPERATOR_AND: return number_binary(f, OP_AND, a, b);
+    case OPERATOR_OR: return number_binary(f, OP_OR, a, b);
+    case OPERATOR_XOR: return number_binary(f, OP_XOR, a, b);
+    case OPERATOR_COMPLEMENT: return number_binary(f, OP_XOR, a, number_const(f, -1, number_size(a)));
+    case OPERATOR_NEGATE: return number_negate(f, a);
+    case OPERATOR_ABS: return is_signed ? negate_if(l, a, number_top(a)) : a;
+    case OPERATOR_MULTIPLY: return multiply(l, a, b);
+    case OPERATOR_DIVIDE:
+    case OPERATOR_MODULO:
+        return is_signed ? divide_signed(l, a, b, op == OPERATOR_MODULO)
+                         : divide_unsigned(l, a, b, op == OPERATOR_MODULO);
+    case OPERATOR_MIN:
+    case OPERATOR_MAX: {
+        Operator keeps_first = op == OPERATOR_MIN ? OPERATOR_LESS : OPERATOR_GREATER_EQUAL;
+        return number_constant(f, a) >= 0 ? choose(l, keeps_first, b, a, is_signed)
+                                          : choose(l, keeps_first, a, b, is_signed);
+    }
+    default: return shift(l, op, a, b, is_signed);
+    }
+}

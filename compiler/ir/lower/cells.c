@@ -1,0 +1,64 @@
+// cells.c: small variables that nothing can reach behind the routine's back, kept as SSA values.
+#include "compiler/ir/lower/lower.h"
+
+enum { LARGEST_GROUP = 16 };
+
+static bool suits_cells(const Lowerer *l, const Object *object) {
+    const Plan *plan = l->plan;
+    return (object->kind == OBJECT_VARIABLE || object->kind == OBJECT_FRAME) && object->symbol &&
+           object->size <= LARGEST_GROUP &&
+           !(plan->symbols[object->symbol].flags & (SYMBOL_ADDRESSED | SYMBOL_SHARED)) &&
+           !layout_has_array(plan, plan_symbol(plan, object->symbol)->type);
+}
+
+CellId cells_of(Lowerer *l, ObjectId id) {
+    if (!l->makes_cells || !id)
+        return 0;
+    CellGroup **bucket = &l->groups[id % CELL_BUCKETS];
+    for (const CellGroup *group = *bucket; group; group = group->next)
+        if (group->object == id)
+            return group->first;
+    Function *f = l->f;
+    const Object *object = unit_object(l->unit, id);
+    CellGroup group = {id, suits_cells(l, object) ? f->cells.count : 0, *bucket};
+    *bucket = arena_copy(f->arena, &group, sizeof group);
+    for (uint32_t offset = 0; group.first && offset < object->size; offset++) {
+        VECTOR_PUSH(f->arena, f->cells, (Cell){id, offset});
+        VECTOR_PUSH(f->arena, l->states, 0);
+    }
+    return group.first;
+}
+
+Value cell_read(Lowerer *l, CellId cell) {
+    if (!l->states.items[cell])
+        l->states.items[cell] = ir_emit(l->f, (Inst){OP_FETCH, .cell = cell});
+    Value state = l->states.items[cell], root = ir_root(l->f, state);
+    return op_is_immediate(ir_inst(l->f, root)->op) ? root : state;
+}
+
+void cell_write(Lowerer *l, CellId cell, Value value) {
+    Function *f = l->f;
+    if (l->states.items[cell] && ir_root(f, l->states.items[cell]) == ir_root(f, value))
+        return;
+    l->states.items[cell] = ir_emit(f, (Inst){OP_COPY, .facts = ir_facts(f, value), .in = {value},
+                                              .root = ir_root(f, value), .cell = cell});
+}
+
+void cell_sync(Lowerer *l, CellId cell) {
+    Value state = l->states.items[cell];
+    if (!state || ir_inst(l->f, state)->op == OP_FETCH)
+        return;
+    ir_emit(l->f, (Inst){OP_SYNC, .in = {state}});
+    l->states.items[cell] = 0;
+}
+
+SymbolId cell_global(const Lowerer *l, CellId cell) {
+    const Object *object = unit_object(l->unit, l->f->cells.items[cell].object);
+    return object->kind == OBJECT_VARIABLE ? object->symbol : 0;
+}
+
+void cells_sync_globals(Lowerer *l) {
+    for (CellId cell = 1; cell < l->states.count; cell++)
+        if (l->states.items[cell] && cell_global(l, cell))
+            cell_sync(l, cell);
+}

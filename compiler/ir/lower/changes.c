@@ -1,0 +1,150 @@
+// changes.c: a look ahead at a loop's statements, before its header is made.
+#include "compiler/ir/lower/lower.h"
+
+Changes changes_start(Lowerer *l, SymbolId watched) {
+    uint32_t words = l->plan->effect_words;
+    uint64_t *sets = ARENA_ARRAY(l->f->arena, uint64_t, (size_t)2 * words);
+    return (Changes){.inlined = sets, .called = sets + words, .watched = watched};
+}
+
+static void note_written(Lowerer *l, Changes *changes, NodeId place) {
+    SymbolId root = plan_root(l->plan, place);
+    if (root)
+        VECTOR_PUSH(l->f->arena, changes->written, root);
+}
+
+static void note_call(Lowerer *l, Changes *changes, NodeId id) {
+    const Plan *plan = l->plan;
+    const Node *call = node_at(l, id);
+    const Effects *effects = &plan->routines[call->value].effects;
+    uint64_t *set = plan->copies[id] ? changes->inlined : changes->called;
+    for (uint32_t word = 0; word < plan->effect_words; word++)
+        set[word] |= effects->writes[word];
+    changes->waits |= effects->waits;
+    if (changes->watched && plan_symbol(plan, changes->watched)->storage == STORAGE_GLOBAL)
+        changes->mentions_watched |= plan_has(plan, effects->uses, changes->watched);
+    SymbolId parameter = plan_routine(plan, (RoutineId)call->value)->first_parameter;
+    FOR_EACH_NODE (argument, plan->program, call->a)
+        if (plan->symbols[parameter++].flags & SYMBOL_WRITTEN)
+            note_written(l, changes, argument);
+}
+
+void changes_add(Lowerer *l, Changes *changes, NodeId list) {
+    FOR_EACH_NODE (id, l->plan->program, list) {
+        const Node *node = node_at(l, id);
+        switch (node->kind) {
+        case NODE_VARIABLE:
+            changes->mentions_watched |= (SymbolId)node->value == changes->watched;
+            changes->reads_shared |=
+                (l->plan->symbols[node->value].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE)) != 0;
+            continue;
+        case NODE_CONSTANT: continue;
+        case NODE_ASSIGN:
+        case NODE_UPDATE:
+        case NODE_FOR: note_written(l, changes, node->a); break;
+        case NODE_CALL: note_call(l, changes, id); break;
+        default: break;
+        }
+        changes_add(l, changes, node->a);
+        changes_add(l, changes, node->b);
+        changes_add(l, changes, node->c);
+        changes_add(l, changes, node->d);
+    }
+}
+
+bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable) {
+    const Region *region = &variable->region;
+    if (variable->slot)
+        return false;
+    if (region->flags & (INST_ADDRESSED | INST_SHARED))
+        return true;
+    for (uint32_t i = 0; i < changes->written.count; i++)
+        if (place_of_symbol(l, changes->written.items[i]).region.object == region->object)
+            return true;
+    const Object *object = unit_object(l->unit, region->object);
+    return object->kind == OBJECT_VARIABLE && (plan_has(l->plan, changes->inlined, object->symbol) ||
+                                               plan_has(l->plan, changes->called, object->symbol));
+}
+
+static void carry_symbol(Lowerer *l, SymbolId symbol) {
+    Place place = place_of_symbol(l, symbol);
+    uint32_t size = plan_type(l->plan, plan_symbol(l->plan, symbol)->type)->size;
+    CellId cells = cells_of(l, place.region.object);
+    if (place.slot)
+        loop_carry_slots(l, place.slot, size);
+    for (uint32_t i = 0; cells && i < size; i++)
+        loop_carry_cell(l, cells + place.region.offset + i);
+}
+
+void changes_carry(Lowerer *l, const Changes *changes) {
+    const Plan *plan = l->plan;
+    for (uint32_t i = 0; i < changes->written.count; i++)
+        carry_symbol(l, changes->written.items[i]);
+    for (uint32_t word = 0; word < plan->effect_words; word++)
+        for (uint64_t bits = changes->inlined[word]; bits; bits &= bits - 1)
+            carry_symbol(l, plan->globals.items[word * 64 + (uint32_t)__builtin_ctzll(bits)]);
+    // What only calls change is in memory on the back edge.
+    for (CellId cell = 1; cell < l->states.count; cell++) {
+        SymbolId global = l->states.items[cell] ? cell_global(l, cell) : 0;
+        if (global && (changes->waits || plan_has(plan, changes->called, global)))
+            loop_carry_cell(l, cell);
+    }
+}
+
+typedef struct {
+    Lowerer *l;
+    SymbolId counter;
+    Changes changes;
+} Independence;
+
+// Whether the counter itself is the place's first index.
+static bool is_own_element(const Independence *s, const Node *place) {
+    while (place->kind != NODE_VARIABLE && node_at(s->l, place->a)->kind != NODE_VARIABLE)
+        place = node_at(s->l, place->a);
+    if (place->kind != NODE_INDEX)
+        return false;
+    const Node *index = node_at(s->l, place->b);
+    return index->kind == NODE_VARIABLE && (SymbolId)index->value == s->counter;
+}
+
+static bool is_independent(Independence *s, NodeId list);
+
+static bool is_independent_place(Independence *s, NodeId id) {
+    Lowerer *l = s->l;
+    SymbolId root = plan_root(l->plan, id);
+    if (plan_symbol(l->plan, root)->storage == STORAGE_REFERENCE)
+        return false;
+    Place place = place_of_symbol(l, root);
+    if (place.region.flags & INST_SHARED)
+        return false;
+    bool is_target = false;
+    for (uint32_t i = 0; !is_target && i < s->changes.written.count; i++)
+        is_target = s->changes.written.items[i] == root;
+    if (is_target && !is_own_element(s, node_at(l, id)))
+        return false;
+    for (const Node *part = node_at(l, id); part->kind != NODE_VARIABLE; part = node_at(l, part->a))
+        if (!is_independent(s, part->b))
+            return false;
+    return true;
+}
+
+static bool is_independent(Independence *s, NodeId list) {
+    FOR_EACH_NODE (id, s->l->plan->program, list) {
+        const Node *node = node_at(s->l, id);
+        if (node->kind <= NODE_FIELD) {
+            if (!is_independent_place(s, id))
+                return false;
+        } else if (node->kind == NODE_CALL || node->kind > NODE_IF || !is_independent(s, node->a) ||
+                   !is_independent(s, node->b) || !is_independent(s, node->c)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool rounds_are_independent(Lowerer *l, const Node *loop) {
+    enum { MOST_WRITES = 16 };
+    Independence s = {l, plan_root(l->plan, loop->a), changes_start(l, 0)};
+    changes_add(l, &s.changes, loop->d);
+    return s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d);
+}

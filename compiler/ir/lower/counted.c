@@ -1,0 +1,186 @@
+// counted.c: `for` loops. Unless the body can change the variable, a hidden counter drives the
+// loop in whichever way is cheapest, and the variable merely follows it.
+#include "compiler/ir/lower/lower.h"
+
+typedef struct {
+    Lowerer *l;
+    const Node *node;
+    Place variable;
+    Number from, to;
+    int32_t step;
+    bool is_signed;
+    uint32_t trips;  // 0 if not constant
+    uint32_t copies; // of the body in each round
+    Changes changes;
+    Label done;
+} Counted;
+
+// Leaves the loop unless `value` is within the bound.
+static void check_bound(Counted *c, Number value) {
+    Label within = {0};
+    branch_on_comparison(c->l, c->step > 0 ? OPERATOR_GREATER : OPERATOR_LESS, value, c->to,
+                         c->is_signed, &c->done, &within);
+    flow_arrive(c->l, &within);
+}
+
+static LoopId open_loop(Counted *c, uint32_t rounds) {
+    LoopId loop = loop_open(c->l, rounds ? rounds : USUAL_TRIPS, rounds);
+    VECTOR_PUSH(c->l->f->arena, c->changes.written, plan_root(c->l->plan, c->node->a));
+    changes_carry(c->l, &c->changes);
+    return loop;
+}
+
+// The language's own four steps.
+static void lower_literally(Counted *c) {
+    Lowerer *l = c->l;
+    uint32_t size = number_size(c->to);
+    // The checker refuses an interrupt's loop whose variable a callee changes.
+    LoopId loop = open_loop(c, c->trips ? c->trips + 1 : 0);
+    check_bound(c, place_load(l, &c->variable, size));
+    lower_round(l, c->node->d, &c->done);
+    lower_origin(l, c->node->at);
+    Number value = place_load(l, &c->variable, size);
+    Label again = {0};
+    branch_on_comparison(l, OPERATOR_EQUAL, value, c->to, false, &c->done, &again);
+    flow_arrive(l, &again);
+    if (flow_settle(l))
+        place_store(l, &c->variable, number_plus(l->f, value, c->step));
+    loop_close(l, loop);
+}
+
+static void run_body(Counted *c, Number value) {
+    place_store(c->l, &c->variable, value);
+    lower_round(c->l, c->node->d, &c->done);
+    lower_origin(c->l, c->node->at);
+    flow_settle(c->l);
+}
+
+// A counter that runs from `first` by `step`, for as long as `test` holds between it and `limit`.
+typedef struct {
+    Number first, limit;
+    int32_t step;
+    Operator test;
+    Facts range;   // of its top byte, within a round
+    Number origin; // if there is one, the variable is this less or plus the counter
+} Counter;
+
+static Counter count_towards(Function *f, Number first, Number last, int32_t step, bool is_signed) {
+    Facts start = ir_facts(f, number_top(first)), end = ir_facts(f, number_top(last));
+    Counter counter = {first, number_plus(f, last, step), step, OPERATOR_NOT_EQUAL,
+                       .range = {0, 255}};
+    if (is_signed && (start.max > 127 || end.max > 127))
+        return counter;
+    counter.range = step > 0 ? facts_between(start.min, end.max) : facts_between(end.min, start.max);
+    if (first.high)
+        return counter;
+    if (step > 0 && end.max < 255) {
+        counter.test = OPERATOR_LESS;
+    } else if (step < 0 && end.max == 0 && start.max <= 128) {
+        counter.test = OPERATOR_LESS;
+        counter.limit = number_const(f, 128, 1);
+    }
+    return counter;
+}
+
+static Counter choose_counter(Counted *c) {
+    Function *f = c->l->f;
+    Number from = c->from, to = c->to;
+    if (from.high && ir_facts(f, from.high).max == 0 && ir_facts(f, to.high).max == 0)
+        return count_towards(f, (Number){from.low, 0}, (Number){to.low, 0}, c->step, false);
+    return count_towards(f, from, to, c->step, c->is_signed);
+}
+
+static Counter improve_counter(Counted *c, Counter counter) {
+    Function *f = c->l->f;
+    if (counter.first.high || !plan_runs(c->l->plan, "counters"))
+        return counter;
+    Number first = counter.first, last = {c->to.low, 0}, one = number_const(f, 1, 1);
+    if (!c->changes.mentions_watched && !c->changes.waits && !c->from.high) {
+        Number origin = number_plus(f, last, c->step);
+        Number rounds = c->step > 0 ? number_binary(f, OP_SUB, origin, first)
+                                    : number_binary(f, OP_SUB, first, origin);
+        return (Counter){rounds, number_const(f, 0, 1), -1, OPERATOR_NOT_EQUAL, {0, 255, 0, 0},
+                         origin};
+    }
+    int32_t start = number_constant(f, first);
+    bool ends_by_itself = start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
+    if (c->step > 0 && ends_by_itself && c->copies == 1 && rounds_are_independent(c->l, c->node))
+        return count_towards(f, last, first, -1, false);
+    return counter;
+}
+
+static Number variable_for(const Counted *c, const Counter *counter, Number count) {
+    Function *f = c->l->f;
+    if (counter->origin.low)
+        return number_binary(f, c->step > 0 ? OP_SUB : OP_ADD, counter->origin, count);
+    return number_resize(f, count, number_size(c->from), false);
+}
+
+static void lower_with_counter(Counted *c) {
+    Lowerer *l = c->l;
+    Function *f = l->f;
+    Counter counter = improve_counter(c, choose_counter(c));
+    uint32_t size = number_size(counter.first), slot = slots_add(l, size);
+    // A counter that nothing else reads counts whole rounds.
+    uint32_t stride = counter.origin.low ? 1 : c->copies;
+    if (counter.origin.low && c->copies > 1)
+        counter.first = number_const(f, (int32_t)(c->trips / c->copies), 1);
+    slots_set(l, slot, counter.first);
+    LoopId loop = open_loop(c, c->trips / c->copies);
+    loop_carry_slots(l, slot, size);
+    Number count = slots_get(l, slot, size);
+    if (size == 1 && stride > 1 && counter.range.max - counter.range.min < 255) {
+        counter.range.max -= counter.step > 0 ? stride - 1 : 0;
+        counter.range.min += counter.step < 0 ? stride - 1 : 0;
+    }
+    ir_inst(f, number_top(count))->facts = facts_tighten(counter.range);
+    for (uint32_t i = 0; i < c->copies && is_reachable(l); i++) {
+        Number scaled = stride == c->copies ? count : number_scale(f, count, c->copies);
+        run_body(c, variable_for(c, &counter, number_plus(f, scaled, counter.step * (int32_t)i)));
+    }
+    Label again = {0}, finished = {0};
+    count = number_plus(f, count, counter.step * (int32_t)stride);
+    slots_set(l, slot, count);
+    branch_on_comparison(l, counter.test, count, counter.limit, false, &again, &finished);
+    flow_arrive(l, &again);
+    loop_close(l, loop);
+    l->slots.count = slot;
+    flow_arrive(l, &finished);
+    place_store(l, &c->variable, c->to);
+}
+
+static uint32_t constant_trips(const Counted *c) {
+    int32_t from = number_constant(c->l->f, c->from), to = number_constant(c->l->f, c->to);
+    if (from < 0 || to < 0)
+        return 0;
+    return (uint32_t)((to - from) * c->step & (c->from.high ? 0xFFFF : 0xFF)) + 1;
+}
+
+void lower_for(Lowerer *l, NodeId id) {
+    const Node *node = node_at(l, id);
+    Counted c = {l, node, lower_place(l, node->a), .step = node->op == OPERATOR_ADD ? 1 : -1,
+                 .is_signed = type_of(l, node->a)->low < 0,
+                 .copies = l->plan->copies[id] ? l->plan->copies[id] : 1};
+    c.from = lower_value(l, node->b);
+    place_store(l, &c.variable, c.from);
+    c.changes = changes_start(l, plan_root(l->plan, node->a));
+    changes_add(l, &c.changes, node->c);
+    bool bound_touches = changes_touch(l, &c.changes, &c.variable);
+    c.to = lower_value(l, node->c);
+    if (!flow_settle(l))
+        return;
+    c.trips = constant_trips(&c);
+    c.changes = changes_start(l, plan_root(l->plan, node->a));
+    changes_add(l, &c.changes, node->d);
+    if (bound_touches || changes_touch(l, &c.changes, &c.variable)) {
+        lower_literally(&c);
+    } else {
+        check_bound(&c, c.from);
+        if (c.trips == c.copies)
+            for (uint32_t i = 0; i < c.trips && flow_settle(l); i++)
+                run_body(&c, number_plus(l->f, c.from, c.step * (int32_t)i));
+        else if (flow_settle(l))
+            lower_with_counter(&c);
+    }
+    flow_arrive(l, &c.done);
+}

@@ -1,0 +1,162 @@
+// lower.h: from the checked tree straight to SSA, in one walk that also inlines and unrolls.
+//
+// The walk carries the current value of each variable. Where control splits, each *path* takes a
+// copy; where paths meet, phis are made for what differs. Paths meet only when something has to
+// be emitted, so a test of a flag that each path has just set goes straight to its outcome.
+#pragma once
+#include "compiler/ir/split.h"
+#include "compiler/ir/unit.h"
+
+// A way out of a block that leads nowhere yet.
+typedef struct Path {
+    Edge edge;
+    Value *slots, *states;
+    uint32_t slot_count, state_count;
+    struct Path *next;
+} Path;
+
+// Paths that are to meet, newest first. A zeroed one has none.
+typedef struct {
+    Path *paths;
+} Label;
+
+// A variable or a part of one: either slots, which have no memory, or a region.
+typedef struct {
+    uint32_t slot; // the first of them; 0 for a region
+    Region region;
+    uint32_t bias; // the constant part of the index
+    Number index, pointer;
+    Number length; // of an open array behind a pointer
+} Place;
+
+// One run of a routine's body: the instance's own, or an inlined one.
+typedef struct {
+    RoutineId routine;
+    uint32_t caller;    // an origin
+    Place *places;      // by SymbolPlan.index
+    ObjectId *pointers; // likewise: where `asm` finds a reference's address
+    Label exits, *breaks, *continues;
+} Activation;
+
+// An object whose bytes are cells.
+typedef struct CellGroup {
+    ObjectId object;
+    CellId first;
+    struct CellGroup *next;
+} CellGroup;
+
+enum { CELL_BUCKETS = 32 };
+
+typedef struct {
+    Unit *unit;
+    const Plan *plan;
+    const Instance *instance;
+    Function *f;
+    Activation *activation;
+    Label pending;        // where control is while no block is open; if empty, nowhere
+    VECTOR(Value) slots;  // the bytes of locals; 0 is undefined
+    VECTOR(Value) states; // by cell; 0 if only memory has it
+    CellGroup *groups[CELL_BUCKETS];
+    bool makes_cells;
+} Lowerer;
+
+static inline const Node *node_at(const Lowerer *l, NodeId id) {
+    return plan_node(l->plan, id);
+}
+
+static inline const Type *type_of(const Lowerer *l, NodeId id) {
+    return plan_type(l->plan, node_at(l, id)->type);
+}
+
+static inline bool is_reachable(const Lowerer *l) {
+    return l->f->builder->block || l->pending.paths;
+}
+
+// paths.c
+// Opens a block where the pending paths meet. False if control cannot get here.
+bool flow_settle(Lowerer *l);
+void flow_jump(Lowerer *l, Label *to);
+// Adds the label's paths to those that get here.
+void flow_arrive(Lowerer *l, Label *label);
+void flow_branch(Lowerer *l, Test test, Label *yes, Label *no);
+// Sends on each pending path on which a boolean's slot or cell is constant.
+void flow_thread(Lowerer *l, uint32_t slot, CellId cell, Label *yes, Label *no);
+// Slots are a stack: drop them by lowering `slots.count`.
+uint32_t slots_add(Lowerer *l, uint32_t count);
+Number slots_get(const Lowerer *l, uint32_t slot, uint32_t size);
+void slots_set(Lowerer *l, uint32_t slot, Number value);
+// Starts a loop's header, gives it a phi for what changes, and makes the back edge from here.
+LoopId loop_open(Lowerer *l, uint32_t trips, uint32_t bound);
+void loop_carry_slots(Lowerer *l, uint32_t slot, uint32_t count);
+void loop_carry_cell(Lowerer *l, CellId cell);
+void loop_close(Lowerer *l, LoopId loop);
+
+// cells.c
+// The first cell of an object, or 0 if it has to stay in memory.
+CellId cells_of(Lowerer *l, ObjectId object);
+Value cell_read(Lowerer *l, CellId cell);
+void cell_write(Lowerer *l, CellId cell, Value value);
+// Brings memory up to date.
+void cell_sync(Lowerer *l, CellId cell);
+// The global that a cell is part of, or 0.
+SymbolId cell_global(const Lowerer *l, CellId cell);
+void cells_sync_globals(Lowerer *l);
+
+// places.c
+Place place_of_symbol(Lowerer *l, SymbolId symbol);
+Place place_of_object(Lowerer *l, ObjectId object);
+// Evaluates the indexes.
+Place lower_place(Lowerer *l, NodeId node);
+Place place_field(Place record, uint32_t offset);
+// `position` counts from 0.
+Place place_element(Lowerer *l, Place array, const Type *type, Number position);
+// With its bias, in as many bytes as its span needs.
+Number place_index(Lowerer *l, const Place *place);
+Number place_address(Lowerer *l, const Place *place);
+Number place_length(Lowerer *l, const Place *place);
+
+// access.c
+Number place_load(Lowerer *l, const Place *place, uint32_t size);
+void place_store(Lowerer *l, const Place *place, Number value);
+void place_copy(Lowerer *l, const Place *to, const Place *from, const Type *type);
+
+// values.c
+Number lower_value(Lowerer *l, NodeId node);
+void lower_condition(Lowerer *l, NodeId node, Label *yes, Label *no);
+// Leaves the paths pending.
+void lower_boolean_into(Lowerer *l, NodeId node, uint32_t slot);
+void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_signed, Label *yes,
+                          Label *no);
+
+// arithmetic.c
+Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signed);
+
+// calls.c
+Number lower_call(Lowerer *l, NodeId node);
+void lower_call_as_condition(Lowerer *l, NodeId node, Label *yes, Label *no);
+Number call_helper(Lowerer *l, Helper helper, Number a, Number b);
+void lower_asm(Lowerer *l, const Node *block);
+
+// changes.c: what a loop's statements may change.
+typedef struct {
+    VECTOR(SymbolId) written; // by name
+    uint64_t *inlined, *called; // globals that such calls write
+    bool waits, reads_shared;
+    SymbolId watched;
+    bool mentions_watched;
+} Changes;
+
+Changes changes_start(Lowerer *l, SymbolId watched);
+void changes_add(Lowerer *l, Changes *changes, NodeId list);
+bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable);
+// Call in a new header.
+void changes_carry(Lowerer *l, const Changes *changes);
+// Whether the rounds of a `for` loop give the same result in any order.
+bool rounds_are_independent(Lowerer *l, const Node *loop);
+
+// statements.c, counted.c
+void lower_origin(Lowerer *l, uint32_t at);
+void lower_statements(Lowerer *l, NodeId first);
+// A round of a loop; `continue` leads to its end.
+void lower_round(Lowerer *l, NodeId body, Label *breaks);
+void lower_for(Lowerer *l, NodeId node);

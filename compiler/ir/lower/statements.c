@@ -1,0 +1,213 @@
+// statements.c: all statements but `for`.
+#include "compiler/ir/lower/lower.h"
+
+#include <stdlib.h>
+
+void lower_origin(Lowerer *l, uint32_t at) {
+    Function *f = l->f;
+    const Origin *current = &f->origins.items[f->builder->origin];
+    Origin origin = {l->activation->routine, at, l->activation->caller};
+    if (f->builder->origin && current->at == at && current->caller == origin.caller)
+        return;
+    f->builder->origin = f->origins.count;
+    VECTOR_PUSH(f->arena, f->origins, origin);
+}
+
+static void assign(Lowerer *l, const Place *place, Number value) {
+    if (place->slot || cells_of(l, place->region.object)) {
+        ir_inst(l->f, value.low)->flags |= INST_NAMED;
+        ir_inst(l->f, number_top(value))->flags |= INST_NAMED;
+    }
+    place_store(l, place, value);
+}
+
+static void lower_assignment(Lowerer *l, const Node *node) {
+    Place target = lower_place(l, node->a);
+    NodeKind source = node_at(l, node->b)->kind;
+    if (!type_is_scalar(type_of(l, node->a))) {
+        Place from = lower_place(l, node->b);
+        place_copy(l, &target, &from, type_of(l, node->a));
+    } else if (target.slot && source >= NODE_COMPARE && source <= NODE_OR_ELSE && source != NODE_NOT) {
+        lower_boolean_into(l, node->b, target.slot);
+    } else {
+        assign(l, &target, lower_value(l, node->b));
+    }
+}
+
+static void lower_update(Lowerer *l, const Node *node) {
+    Place target = lower_place(l, node->a);
+    Number amount = lower_value(l, node->b);
+    Number value = place_load(l, &target, number_size(amount));
+    assign(l, &target, lower_operator(l, node->op, value, amount, false));
+}
+
+// Follows a chain of `else if` without recursion.
+static void lower_if(Lowerer *l, const Node *node) {
+    Label done = {0};
+    for (;;) {
+        Label yes = {0}, no = {0};
+        lower_condition(l, node->a, &yes, &no);
+        flow_arrive(l, &yes);
+        lower_statements(l, node->b);
+        flow_jump(l, &done);
+        flow_arrive(l, &no);
+        const Node *other = node_at(l, node->c);
+        if (!node->c || other->kind != NODE_IF || other->next)
+            break;
+        node = other;
+        lower_origin(l, node->at);
+    }
+    lower_statements(l, node->c);
+    flow_arrive(l, &done);
+}
+
+void lower_round(Lowerer *l, NodeId body, Label *breaks) {
+    Activation *activation = l->activation;
+    Label continues = {0}, *outer_breaks = activation->breaks, *outer = activation->continues;
+    activation->breaks = breaks;
+    activation->continues = &continues;
+    lower_statements(l, body);
+    activation->breaks = outer_breaks;
+    activation->continues = outer;
+    flow_arrive(l, &continues);
+}
+
+static void lower_loop(Lowerer *l, const Node *node) {
+    Changes changes = changes_start(l, 0);
+    changes_add(l, &changes, node->a);
+    // A loop that spins on the other thread, or for ever, is a wait: globals can be inspected.
+    bool is_endless = plan_is_endless(l->plan, node), spins = is_endless || changes.reads_shared;
+    changes_add(l, &changes, node->b);
+    LoopId loop = loop_open(l, is_endless ? ENDLESS_TRIPS : USUAL_TRIPS, 0);
+    changes_carry(l, &changes);
+    if (spins)
+        cells_sync_globals(l);
+    Label again = {0}, done = {0};
+    if (node->kind == NODE_WHILE) {
+        lower_condition(l, node->a, &again, &done);
+        flow_arrive(l, &again);
+        lower_round(l, node->b, &done);
+    } else {
+        lower_round(l, node->b, &done);
+        lower_origin(l, node_at(l, node->a)->at);
+        lower_condition(l, node->a, &done, &again);
+        flow_arrive(l, &again);
+    }
+    loop_close(l, loop);
+    flow_arrive(l, &done);
+}
+
+typedef struct {
+    int32_t low, high;
+    Label *arm;
+} Range;
+
+typedef struct {
+    Number selector;
+    bool is_signed;
+    Label otherwise;
+} Case;
+
+static int compare_ranges(const void *a, const void *b) {
+    return ((const Range *)a)->low - ((const Range *)b)->low;
+}
+
+static void compare_selector(Lowerer *l, const Case *c, Operator op, int32_t bound, Label *yes,
+                             Label *no) {
+    Number constant = number_const(l->f, bound, number_size(c->selector));
+    branch_on_comparison(l, op, c->selector, constant, c->is_signed, yes, no);
+}
+
+// A binary search among `count` ranges, for a selector known to lie in `least`..`most`.
+static void search(Lowerer *l, Case *c, const Range *ranges, uint32_t count, int32_t least,
+                   int32_t most) {
+    if (count == 0 || least > most) {
+        flow_jump(l, &c->otherwise);
+        return;
+    }
+    uint32_t half = count == 2 ? 0 : count / 2;
+    const Range *middle = &ranges[half];
+    Label rest = {0}, below = {0}, above = {0};
+    bool has_below = middle->low > least, has_above = middle->high < most;
+    if (middle->low == middle->high && (has_below || has_above)) {
+        compare_selector(l, c, OPERATOR_EQUAL, middle->low, middle->arm, &rest);
+        flow_arrive(l, &rest);
+        if (half > 0 && half + 1 < count)
+            compare_selector(l, c, OPERATOR_LESS, middle->low, &below, &above);
+        else
+            flow_jump(l, half ? &below : &above);
+        // With nothing to tell apart on one side, values from that side go with the other.
+        least = half == 0 && !has_below ? least + 1 : least;
+        most = half + 1 == count && !has_above ? most - 1 : most;
+    } else {
+        if (has_below)
+            compare_selector(l, c, OPERATOR_LESS, middle->low, &below, &rest);
+        flow_arrive(l, &rest);
+        if (has_above)
+            compare_selector(l, c, OPERATOR_GREATER, middle->high, &above, middle->arm);
+        flow_jump(l, middle->arm);
+    }
+    bool is_split = middle->low != middle->high || (half > 0 && half + 1 < count);
+    flow_arrive(l, &below);
+    search(l, c, ranges, half, least, is_split ? middle->low - 1 : most);
+    flow_arrive(l, &above);
+    search(l, c, middle + 1, count - half - 1, is_split ? middle->high + 1 : least, most);
+}
+
+static void lower_case(Lowerer *l, const Node *node) {
+    const Program *program = l->plan->program;
+    const Type *type = type_of(l, node->a);
+    Case c = {lower_value(l, node->a), type->low < 0, {0}};
+    VECTOR(Range) ranges = {0};
+    VECTOR(Label *) arms = {0};
+    FOR_EACH_NODE (arm, program, node->b) {
+        Label *target = ARENA_NEW(l->f->arena, Label);
+        VECTOR_PUSH(l->f->arena, arms, target);
+        FOR_EACH_NODE (id, program, node_at(l, arm)->a) {
+            const Node *label = node_at(l, id);
+            VECTOR_PUSH(l->f->arena, ranges,
+                        (Range){node_at(l, label->a)->value, node_at(l, label->b)->value, target});
+        }
+    }
+    if (ranges.count)
+        qsort(ranges.items, ranges.count, sizeof(Range), compare_ranges);
+    // A cast can put any byte into an enumeration.
+    search(l, &c, ranges.items, ranges.count, type->low,
+           type->kind == KIND_INTEGER ? type->high : 255);
+    Label done = {0};
+    uint32_t count = 0;
+    FOR_EACH_NODE (arm, program, node->b) {
+        flow_arrive(l, arms.items[count++]); // NOLINT(clang-analyzer-core.NullDereference)
+        lower_statements(l, node_at(l, arm)->b);
+        flow_jump(l, &done);
+    }
+    flow_arrive(l, &c.otherwise);
+    lower_statements(l, node->c);
+    flow_arrive(l, &done);
+}
+
+static void lower_statement(Lowerer *l, NodeId id) {
+    const Node *node = node_at(l, id);
+    lower_origin(l, node->at);
+    switch (node->kind) {
+    case NODE_IF: lower_if(l, node); return;
+    case NODE_BREAK: flow_jump(l, l->activation->breaks); return;
+    case NODE_CONTINUE: flow_jump(l, l->activation->continues); return;
+    case NODE_EXIT: flow_jump(l, &l->activation->exits); return;
+    default: flow_settle(l); break;
+    }
+    switch (node->kind) {
+    case NODE_ASSIGN: lower_assignment(l, node); break;
+    case NODE_UPDATE: lower_update(l, node); break;
+    case NODE_CALL: lower_call(l, id); break;
+    case NODE_FOR: lower_for(l, id); break;
+    case NODE_CASE: lower_case(l, node); break;
+    case NODE_ASM: lower_asm(l, node); break;
+    default: lower_loop(l, node); break;
+    }
+}
+
+void lower_statements(Lowerer *l, NodeId first) {
+    for (NodeId id = first; id && is_reachable(l); id = node_at(l, id)->next)
+        lower_statement(l, id);
+}

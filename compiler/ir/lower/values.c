@@ -1,0 +1,126 @@
+// values.c: expressions, as values and as branches.
+#include "compiler/ir/lower/lower.h"
+
+static bool is_signed(const Lowerer *l, NodeId id) {
+    return type_of(l, id)->low < 0;
+}
+
+static void branch_on_equality(Lowerer *l, Number a, Number b, Label *yes, Label *no) {
+    Function *f = l->f;
+    if (!a.high) {
+        flow_branch(l, ir_equal(f, a.low, b.low), yes, no);
+    } else if (number_constant(f, b) == 0) {
+        flow_branch(l, ir_equal(f, ir_binary(f, OP_OR, a.high, a.low), b.low), yes, no);
+    } else {
+        Label same_low = {0};
+        flow_branch(l, ir_equal(f, a.low, b.low), &same_low, no);
+        flow_arrive(l, &same_low);
+        if (flow_settle(l))
+            flow_branch(l, ir_equal(f, a.high, b.high), yes, no);
+    }
+}
+
+void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_signed, Label *yes,
+                          Label *no) {
+    if (!flow_settle(l))
+        return;
+    switch (op) {
+    case OPERATOR_EQUAL: branch_on_equality(l, a, b, yes, no); break;
+    case OPERATOR_NOT_EQUAL: branch_on_equality(l, a, b, no, yes); break;
+    case OPERATOR_GREATER_EQUAL: flow_branch(l, number_at_least(l->f, a, b, is_signed), yes, no); break;
+    case OPERATOR_LESS: flow_branch(l, number_at_least(l->f, a, b, is_signed), no, yes); break;
+    case OPERATOR_LESS_EQUAL: flow_branch(l, number_at_least(l->f, b, a, is_signed), yes, no); break;
+    default: flow_branch(l, number_at_least(l->f, b, a, is_signed), no, yes); break;
+    }
+}
+
+static void thread_variable(Lowerer *l, SymbolId symbol, Label *yes, Label *no) {
+    Place place = place_of_symbol(l, symbol);
+    CellId cells = cells_of(l, place.region.object);
+    if (place.slot || cells)
+        flow_thread(l, place.slot, cells ? cells + place.region.offset : 0, yes, no);
+}
+
+void lower_condition(Lowerer *l, NodeId id, Label *yes, Label *no) {
+    const Node *node = node_at(l, id);
+    Label undecided = {0};
+    if (!is_reachable(l))
+        return;
+    switch (node->kind) {
+    case NODE_CONSTANT: flow_jump(l, node->value ? yes : no); return;
+    case NODE_NOT: lower_condition(l, node->a, no, yes); return;
+    case NODE_AND_THEN:
+    case NODE_OR_ELSE:
+        lower_condition(l, node->a, node->kind == NODE_OR_ELSE ? yes : &undecided,
+                        node->kind == NODE_OR_ELSE ? &undecided : no);
+        flow_arrive(l, &undecided);
+        lower_condition(l, node->b, yes, no);
+        return;
+    case NODE_COMPARE: {
+        Number b = lower_value(l, node->b), a = lower_value(l, node->a);
+        branch_on_comparison(l, node->op, a, b, is_signed(l, node->a), yes, no);
+        return;
+    }
+    case NODE_CALL: lower_call_as_condition(l, id, yes, no); return;
+    case NODE_VARIABLE: thread_variable(l, (SymbolId)node->value, yes, no); break;
+    default: break;
+    }
+    Number value = lower_value(l, id);
+    branch_on_comparison(l, OPERATOR_NOT_EQUAL, value, number_const(l->f, 0, 1), false, yes, no);
+}
+
+static void set_on_paths(Lowerer *l, Label *label, uint32_t slot, Value value) {
+    for (Path *path = label->paths; path; path = path->next) {
+        path->slots = arena_copy(l->f->arena, path->slots, sizeof(Value) * path->slot_count);
+        path->slots[slot] = value;
+    }
+    flow_arrive(l, label);
+}
+
+void lower_boolean_into(Lowerer *l, NodeId id, uint32_t slot) {
+    Label yes = {0}, no = {0};
+    lower_condition(l, id, &yes, &no);
+    set_on_paths(l, &yes, slot, ir_const(l->f, 1));
+    set_on_paths(l, &no, slot, ir_const(l->f, 0));
+}
+
+static Number lower_boolean(Lowerer *l, NodeId id) {
+    uint32_t slot = slots_add(l, 1);
+    lower_boolean_into(l, id, slot);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, 1);
+}
+
+static Number lower_binary(Lowerer *l, NodeId id) {
+    const Node *node = node_at(l, id);
+    bool is_call = node->op == OPERATOR_MIN || node->op == OPERATOR_MAX;
+    Number first = lower_value(l, is_call ? node->a : node->b);
+    Number second = lower_value(l, is_call ? node->b : node->a);
+    return lower_operator(l, node->op, second, first, is_signed(l, id));
+}
+
+Number lower_value(Lowerer *l, NodeId id) {
+    Function *f = l->f;
+    const Node *node = node_at(l, id);
+    uint32_t size = type_of(l, id)->size;
+    if (!flow_settle(l))
+        return number_const(f, 0, size);
+    Place place;
+    Number a;
+    switch (node->kind) {
+    case NODE_CONSTANT: return number_const(f, node->value, size);
+    case NODE_CONVERT: return number_resize(f, lower_value(l, node->a), size, is_signed(l, node->a));
+    case NODE_UNARY:
+        a = lower_value(l, node->a);
+        return lower_operator(l, node->op, a, a, is_signed(l, id));
+    case NODE_BINARY: return lower_binary(l, id);
+    case NODE_NOT: return number_binary(f, OP_XOR, lower_value(l, node->a), number_const(f, 1, 1));
+    case NODE_COMPARE:
+    case NODE_AND_THEN:
+    case NODE_OR_ELSE: return lower_boolean(l, id);
+    case NODE_CALL: return lower_call(l, id);
+    case NODE_LENGTH: place = lower_place(l, node->a); return place_length(l, &place);
+    default: place = lower_place(l, id); return place_load(l, &place, size);
+    }
+}

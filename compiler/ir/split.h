@@ -1,0 +1,38 @@
+// split.h: arithmetic on the language's integers, split into bytes and carries as it is built.
+// A byte that nothing needs is then dead code, and one that is known folds away.
+#pragma once
+#include "compiler/ir/builder.h"
+
+// One byte if `high` is 0. The operands of an operation have the same width.
+typedef struct {
+    Value low, high;
+} Number;
+
+Number number_const(Function *f, int32_t value, uint32_t size);
+// Its unsigned value, or -1 if that is not constant.
+int32_t number_constant(const Function *f, Number a);
+uint32_t number_max(const Function *f, Number a);
+bool number_may_be_negative(const Function *f, Number a);
+Number number_resize(Function *f, Number a, uint32_t size, bool is_signed);
+
+static inline uint32_t number_size(Number a) {
+    return a.high ? 2 : 1;
+}
+
+static inline Value number_top(Number a) {
+    return a.high ? a.high : a.low;
+}
+
+// `op` is OP_ADD, OP_SUB or a logic operation.
+Number number_binary(Function *f, Op op, Number a, Number b);
+Number number_plus(Function *f, Number a, int32_t constant);
+Number number_negate(Function *f, Number a);
+Number number_shift_left(Function *f, Number a, uint32_t count);
+Number number_shift_right(Function *f, Number a, uint32_t count, bool is_signed);
+// The additions that number_scale needs for `factor`.
+uint32_t number_scale_steps(uint32_t factor, uint32_t size);
+Number number_scale(Function *f, Number a, uint32_t factor);
+// Divides a byte by a constant; the quotient is `low` and the remainder `high`.
+Number number_divide_byte(Function *f, Value a, unsigned divisor);
+// Branch on the result at once: it may rest on a carry.
+Test number_at_least(Function *f, Number a, Number b, bool is_signed);

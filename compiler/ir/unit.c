@@ -1,0 +1,127 @@
+// unit.c: makes objects and instances as they are first named.
+#include "compiler/ir/unit.h"
+
+#include <string.h>
+
+static ObjectId add_object(Unit *unit, Object object) {
+    VECTOR_PUSH(unit->plan->build->arena, unit->image.objects, object);
+    return unit->image.objects.count - 1;
+}
+
+static Object describe(const Plan *plan, ObjectKind kind, SymbolId id) {
+    const Symbol *symbol = plan_symbol(plan, id);
+    return (Object){
+        .kind = kind,
+        .name = symbol->name,
+        .symbol = id,
+        .size = plan_type(plan, symbol->type)->size,
+        .alignment = symbol->alignment,
+        .address = symbol->address,
+        .in_columns = layout_of(plan, id).stride,
+        .needed_at = plan->symbols[id].reason.at,
+        .needed_through = plan->symbols[id].reason.through,
+    };
+}
+
+static void lay_out_data(Unit *unit, ObjectId id, SymbolId symbol_id) {
+    const Plan *plan = unit->plan;
+    const Symbol *symbol = plan_symbol(plan, symbol_id);
+    const Type *type = plan_type(plan, symbol->type);
+    bool is_flat = type->kind == KIND_ARRAY && plan_type(plan, type->element)->size == 1;
+    unit_object(unit, id)->data = symbol->data;
+    if (!symbol->links.count && (is_flat || !layout_of(plan, symbol_id).stride))
+        return;
+    Arena *arena = plan->build->arena;
+    const uint32_t *offsets = layout_offsets(plan, arena, symbol->type, layout_of(plan, symbol_id));
+    uint8_t *data = arena_take(arena, type->size);
+    for (uint32_t i = 0; i < type->size; i++)
+        data[offsets[i]] = symbol->data[i];
+    uint32_t count = 2 * symbol->links.count;
+    Relocation *relocations = ARENA_ARRAY(arena, Relocation, count);
+    for (uint32_t i = 0; i < count; i++) {
+        DataLink link = symbol->links.items[i / 2];
+        relocations[i] =
+            (Relocation){offsets[link.offset + i % 2], unit_global(unit, link.target), i % 2};
+    }
+    Object *object = unit_object(unit, id);
+    object->data = data;
+    object->relocations = relocations;
+    object->relocation_count = count;
+}
+
+ObjectId unit_global(Unit *unit, SymbolId symbol) {
+    if (unit->object_of[symbol])
+        return unit->object_of[symbol];
+    Storage storage = plan_symbol(unit->plan, symbol)->storage;
+    ObjectKind kind = storage == STORAGE_ROM      ? OBJECT_DATA
+                      : storage == STORAGE_GLOBAL ? OBJECT_VARIABLE
+                                                  : OBJECT_FIXED;
+    ObjectId id = unit->object_of[symbol] = add_object(unit, describe(unit->plan, kind, symbol));
+    if (kind == OBJECT_DATA)
+        lay_out_data(unit, id, symbol);
+    return id;
+}
+
+ObjectId unit_frame(Unit *unit, const Instance *owner, SymbolId symbol, uint32_t size) {
+    Object object = symbol ? describe(unit->plan, OBJECT_FRAME, symbol)
+                           : (Object){.kind = OBJECT_FRAME};
+    object.size = size;
+    object.owner = owner->object;
+    return add_object(unit, object);
+}
+
+ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
+    for (uint32_t i = 0; i < unit->tables.count; i++) {
+        const Object *table = unit_object(unit, unit->tables.items[i]);
+        if (table->size == size && memcmp(table->data, bytes, size) == 0)
+            return unit->tables.items[i];
+    }
+    Arena *arena = unit->plan->build->arena;
+    Object table = {.kind = OBJECT_DATA, .size = size, .data = arena_copy(arena, bytes, size)};
+    ObjectId id = add_object(unit, table);
+    VECTOR_PUSH(arena, unit->tables, id);
+    return id;
+}
+
+const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
+                              const Binding *bindings) {
+    const Plan *plan = unit->plan;
+    const Routine *source = plan_routine(plan, routine);
+    size_t size = source->parameter_count * sizeof *bindings;
+    for (const Instance *known = unit->instances[routine]; known; known = known->next)
+        if (known->thread == thread && (!size || memcmp(known->bindings, bindings, size) == 0))
+            return known;
+    Arena *arena = plan->build->arena;
+    Code *code = ARENA_NEW(arena, Code);
+    *code = (Code){routine, thread, .frequency = plan->routines[routine].frequency};
+    Object object = {OBJECT_CODE, source->name, .code = code,
+                     .needed_at = plan->routines[routine].reason.at,
+                     .needed_through = plan->routines[routine].reason.through};
+    Instance *instance = ARENA_NEW(arena, Instance);
+    *instance = (Instance){routine, thread, arena_copy(arena, bindings, size),
+                           add_object(unit, object), code, .next = unit->instances[routine]};
+    unit->instances[routine] = instance;
+    unit->compile(unit, instance);
+    return instance;
+}
+
+void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *)) {
+    const Program *program = plan->program;
+    Arena *arena = plan->build->arena;
+    *unit = (Unit){
+        .plan = plan,
+        .image.program = program,
+        .object_of = ARENA_ARRAY(arena, ObjectId, program->symbols.count),
+        .instances = arena_zeroed(arena, sizeof(void *) * program->routines.count),
+        .compile = compile,
+    };
+    add_object(unit, (Object){0});
+    // Users' globals can be inspected even if no code is left that names them.
+    for (SymbolId id = 1; id < program->symbols.count; id++) {
+        const Symbol *symbol = plan_symbol(plan, id);
+        if (symbol->storage > STORAGE_ABSOLUTE || (symbol->is_runtime && !plan->symbols[id].threads))
+            continue;
+        ObjectId object = unit_global(unit, id);
+        unit_object(unit, object)->is_kept = true;
+    }
+}

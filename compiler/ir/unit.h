@@ -1,0 +1,64 @@
+// unit.h: the whole program while its code is being made: its objects, and the copies of routines
+// that have been asked for.
+#pragma once
+#include "compiler/ir/ir.h"
+#include "compiler/plan/layout.h"
+
+// Part of a variable. Its address is that of `object` or of a pointer, plus `offset`, plus an
+// index of at most `span`.
+typedef struct {
+    ObjectId object; // 0 behind a pointer
+    uint32_t offset, span;
+    View view;
+    TypeId array;   // for an open array, the one that stands behind it, if that is known
+    uint32_t flags; // InstFlag
+} Region;
+
+// What a copy of a routine knows of an argument. It is given the rest: a value; a region's index,
+// if it has a span; or a pointer, and an open array's length.
+typedef struct {
+    uint32_t is_value;
+    Region region;
+} Binding;
+
+// A routine for one thread and one binding of its parameters.
+typedef struct Instance {
+    RoutineId routine;
+    Thread thread;
+    const Binding *bindings;
+    ObjectId object;
+    Code *code;
+    const ArgumentByte *arguments; // all that it is given; in memory with no object if unused
+    unsigned changes;              // a mask of registers
+    struct Instance *next;
+} Instance;
+
+typedef struct Unit Unit;
+struct Unit {
+    const Plan *plan;
+    Image image;
+    ObjectId *object_of;  // by symbol
+    Instance **instances; // by routine
+    VECTOR(ObjectId) tables;
+    VECTOR(uint32_t) numbers; // by object: all 0, for a routine to number its own with
+    void (*compile)(Unit *unit, Instance *instance);
+};
+
+void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *));
+
+static inline Object *unit_object(const Unit *unit, ObjectId id) {
+    return &unit->image.objects.items[id];
+}
+
+// The object of a global, an absolute variable or a constant.
+ObjectId unit_global(Unit *unit, SymbolId symbol);
+// `symbol` may be 0.
+ObjectId unit_frame(Unit *unit, const Instance *owner, SymbolId symbol, uint32_t size);
+// A table in ROM, shared with any equal one.
+ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size);
+// Finds that copy, or compiles it now.
+const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
+                              const Binding *bindings);
+
+// Turns an instance's checked tree into `f`, whose memory is `arena`'s.
+void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *instance);

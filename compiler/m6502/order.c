@@ -1,0 +1,202 @@
+// order.c: lays the blocks out. Edges are taken in order of what falling through would save, and
+// each joins two chains of blocks if it can. That also puts a loop's test at its bottom.
+#include "compiler/m6502/machine.h"
+#include "compiler/m6502/opcodes.h"
+
+#include <stdlib.h>
+
+typedef uint32_t PieceId; // a block's own number, or one after them for an edge's code
+
+typedef struct {
+    Instructions code, early;
+    PieceId next[2];
+    float leaving[2], frequency;
+    uint8_t branch;
+    uint32_t bound, origin;
+    bool is_header, is_reached, is_placed;
+    PieceId before, after;
+    PieceId other_end; // of its chain, if it is one of the ends
+} Piece;
+
+typedef struct {
+    float saving;
+    PieceId from, to;
+} Fall;
+
+typedef struct {
+    Machine *m;
+    VECTOR(Piece) pieces;
+    Listing *out;
+} Order;
+
+static void add_edge_code(Order *o, BlockId id, int side) {
+    const Block *block = ir_block(o->m->f, id);
+    const BlockInfo *info = &o->m->blocks[id];
+    Piece *piece = &o->pieces.items[id];
+    if (!info->edges[side].count)
+        return;
+    // A few wasted stores on the other path cost less than a jump on this one.
+    if (!block->next[1] ||
+        (info->is_early[side] && !piece->early.count && block->leaving[side] > 0.3F * block->frequency)) {
+        piece->early = info->edges[side];
+        return;
+    }
+    piece->next[side] = o->pieces.count;
+    Piece own = {info->edges[side], .next = {block->next[side]}, .leaving = {block->leaving[side]},
+                 .frequency = block->leaving[side], .origin = piece->origin};
+    VECTOR_PUSH(o->m->arena, o->pieces, own);
+}
+
+static void make_pieces(Order *o) {
+    const Function *f = o->m->f;
+    for (BlockId id = 0; id < f->blocks.count; id++) {
+        const Block *block = ir_block(f, id);
+        const Loop *loop = &f->loops.items[block->loop];
+        bool is_header = id && loop->header == id;
+        Value last = block->last ? block->last : ir_block(f, block->dominator)->last;
+        VECTOR_PUSH(o->m->arena, o->pieces,
+                    (Piece){o->m->blocks[id].code, .next = {block->next[0], block->next[1]},
+                            .leaving = {block->leaving[0], block->leaving[1]},
+                            .frequency = block->frequency, .branch = o->m->blocks[id].branch,
+                            .bound = is_header ? loop->bound : 0,
+                            .origin = ir_inst(f, last)->origin, .is_header = is_header});
+    }
+    for (BlockId id = 1; id < f->blocks.count; id++)
+        for (int side = 0; side < 2; side++)
+            add_edge_code(o, id, side);
+}
+
+static bool is_hollow(const Piece *piece) {
+    return !piece->code.count && !piece->early.count && piece->next[0] && !piece->next[1] &&
+           !piece->is_header;
+}
+
+// Leads edges past pieces with no code. Later pieces first, so that each chain is walked once.
+static void skip_hollow_pieces(Order *o) {
+    Piece *pieces = o->pieces.items;
+    for (PieceId id = o->pieces.count - 1; id; id--) {
+        Piece *piece = &pieces[id];
+        for (int side = 0; side < 2; side++)
+            while (is_hollow(&pieces[piece->next[side]]))
+                piece->next[side] = pieces[piece->next[side]].next[0];
+        if (piece->next[1] && piece->next[1] == piece->next[0]) {
+            piece->next[1] = 0;
+            piece->leaving[0] = piece->frequency;
+        }
+    }
+    pieces[1].is_reached = true;
+    for (PieceId id = 1; id < o->pieces.count; id++)
+        for (int side = 0; side < 2 && (id == 1 || !is_hollow(&pieces[id])); side++)
+            pieces[pieces[id].next[side]].is_reached = true;
+}
+
+static int compare_falls(const void *left, const void *right) {
+    const Fall *a = left, *b = right;
+    if (a->saving != b->saving)
+        return a->saving < b->saving ? 1 : -1;
+    return a->from != b->from ? (int)(a->from - b->from) : (int)(a->to - b->to);
+}
+
+static bool only_returns(const Order *o, const Piece *piece) {
+    return piece->code.count == 1 && !piece->next[0] && !o->m->is_interrupt;
+}
+
+static void chain_pieces(Order *o) {
+    Piece *pieces = o->pieces.items;
+    Fall *falls = arena_take(o->m->arena, sizeof *falls * 2 * o->pieces.count);
+    uint32_t count = 0;
+    for (PieceId id = 1; id < o->pieces.count; id++) {
+        const Piece *piece = &pieces[id];
+        pieces[id].other_end = id;
+        for (int side = 0; piece->is_reached && side < 2 && piece->next[side]; side++) {
+            // A jump takes three cycles. A branch loses one if taken, but needs a jump as well if
+            // neither side falls through.
+            float saving = piece->leaving[side];
+            if (piece->next[1])
+                saving += 2 * (piece->leaving[0] < piece->leaving[1] ? piece->leaving[0] : piece->leaving[1]) * 0.9F;
+            else
+                saving *= only_returns(o, &pieces[piece->next[0]]) ? 0.1F : 3;
+            falls[count++] = (Fall){saving, id, piece->next[side]};
+        }
+    }
+    qsort(falls, count, sizeof *falls, compare_falls);
+    for (uint32_t i = 0; i < count; i++) {
+        Piece *from = &pieces[falls[i].from], *to = &pieces[falls[i].to];
+        if (from->after || to->before || from->other_end == falls[i].to)
+            continue;
+        from->after = falls[i].to;
+        to->before = falls[i].from;
+        PieceId head = from->other_end, tail = to->other_end;
+        pieces[head].other_end = tail;
+        pieces[tail].other_end = head;
+    }
+}
+
+static uint8_t heat_of(float frequency) {
+    uint8_t heat = 0;
+    for (float step = 1.0F / (1 << HEAT_ONCE); heat < 31 && step * 1.5F < frequency; step *= 2)
+        heat++;
+    return heat;
+}
+
+static void put(Order *o, Instruction instruction, uint8_t heat) {
+    instruction.heat = heat & 31;
+    VECTOR_PUSH(o->m->arena, *o->out, instruction);
+}
+
+static void put_jump(Order *o, const Piece *from, Mnemonic mnemonic, PieceId to) {
+    Instruction jump = {(uint8_t)mnemonic, MODE_DIRECT, BASE_LABEL,
+                        .target = o->m->label_count + to, .origin = from->origin};
+    if (mnemonic == M_JMP && only_returns(o, &o->pieces.items[to]))
+        jump = o->pieces.items[to].code.items[0];
+    put(o, jump, heat_of(from->frequency));
+}
+
+static void put_piece(Order *o, PieceId id, PieceId following) {
+    const Piece *piece = &o->pieces.items[id];
+    uint8_t heat = heat_of(piece->frequency);
+    put(o, (Instruction){M_LABEL, .target = o->m->label_count + id, .offset = (int32_t)piece->bound,
+                         .origin = piece->origin}, heat);
+    for (uint32_t i = 0; i < piece->code.count; i++)
+        put(o, piece->code.items[i], heat);
+    for (uint32_t i = 0; i < piece->early.count; i++)
+        put(o, piece->early.items[i], heat);
+    int last = 0;
+    if (piece->next[1]) {
+        last = piece->next[1] == following ||
+               (piece->next[0] != following && piece->leaving[1] < piece->leaving[0]);
+        put_jump(o, piece, last ? piece->branch : mnemonic_opposite(piece->branch), piece->next[!last]);
+    }
+    if (piece->next[last] && piece->next[last] != following)
+        put_jump(o, piece, M_JMP, piece->next[last]);
+}
+
+static void place_chain(Order *o, PieceId id, PieceId *sequence, uint32_t *count) {
+    Piece *pieces = o->pieces.items;
+    if (!id || !pieces[id].is_reached || pieces[id].is_placed)
+        return;
+    while (pieces[id].before)
+        id = pieces[id].before;
+    for (; id; id = pieces[id].after) {
+        pieces[id].is_placed = true;
+        sequence[(*count)++] = id;
+    }
+}
+
+void machine_order_blocks(Machine *m, Listing *out) {
+    Order o = {m, .out = out};
+    make_pieces(&o);
+    skip_hollow_pieces(&o);
+    chain_pieces(&o);
+    PieceId *sequence = ARENA_ARRAY(m->arena, PieceId, o.pieces.count);
+    uint32_t count = 0, blocks = m->f->blocks.count;
+    for (PieceId id = 1; id < blocks; id++) {
+        place_chain(&o, id, sequence, &count);
+        for (int side = 0; side < 2; side++)
+            if (o.pieces.items[id].next[side] >= blocks)
+                place_chain(&o, o.pieces.items[id].next[side], sequence, &count);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        put_piece(&o, sequence[i], sequence[i + 1]);
+    m->label_count += o.pieces.count;
+}

@@ -1,0 +1,186 @@
+// prepare.c: a routine's calling convention, and its IR freed of all that depends on the rest of
+// the program, so that the IR itself can be the cache's key.
+#include "compiler/m6502/machine.h"
+#include "compiler/m6502/opcodes.h"
+
+typedef struct {
+    Value value, first_user;
+    uint32_t uses, index_uses, pointer_index_uses;
+} ParameterUse;
+
+static void note_use(const Function *f, ParameterUse *uses, Value value, Value user, int operand) {
+    if (ir_inst(f, value)->op != OP_PARAMETER)
+        return;
+    ParameterUse *use = &uses[ir_inst(f, value)->number];
+    const Inst *inst = ir_inst(f, user);
+    use->value = value;
+    use->first_user = use->uses++ ? use->first_user : user;
+    if (operand == IN_INDEX && (inst->op == OP_LOAD || inst->op == OP_STORE)) {
+        use->index_uses++;
+        use->pointer_index_uses += !inst->object;
+    }
+}
+
+static ParameterUse *find_uses(const Function *f) {
+    ParameterUse *uses = ARENA_ARRAY(f->arena, ParameterUse, f->parameters.count);
+    for (BlockId block = 1; block < f->blocks.count; block++) {
+        FOR_EACH_INSTRUCTION (value, f, block) {
+            const Inst *inst = ir_inst(f, value);
+            for (int i = 0; i < IN_COUNT; i++)
+                note_use(f, uses, inst->in[i], value, i);
+            for (uint32_t i = 0; inst->op == OP_PHI && i < ir_block(f, block)->edge_count; i++)
+                note_use(f, uses, *ir_argument(f, value, i), value, 0);
+        }
+    }
+    return uses;
+}
+
+// Higher for a better claim to the register; 0 for none.
+static uint32_t claim(const ParameterUse *use, Register reg, bool as_index, bool is_observed) {
+    if (as_index)
+        return reg == REGISTER_X && use->pointer_index_uses ? 0 : use->index_uses;
+    return use->uses ? UINT32_MAX - use->first_user : is_observed;
+}
+
+static void give_registers(Function *f, const ParameterUse *uses, bool is_observed) {
+    static const Register order[] = {REGISTER_X, REGISTER_Y, REGISTER_A, REGISTER_X, REGISTER_Y};
+    unsigned taken = 0;
+    for (size_t round = 0; round < COUNT_OF(order); round++) {
+        uint32_t best = 0, winner = 0;
+        for (uint32_t i = 0; i < f->parameters.count && !(taken >> order[round] & 1); i++) {
+            uint32_t strength = claim(&uses[i], order[round], round < 2, is_observed);
+            if (f->parameters.items[i].place == REGISTER_COUNT && strength > best) {
+                best = strength;
+                winner = i;
+            }
+        }
+        if (best) {
+            f->parameters.items[winner].place = (uint8_t)order[round];
+            taken |= 1U << order[round];
+        }
+    }
+}
+
+// A parameter that has memory of its own, for `asm` to name, can be put there by the caller.
+static void pass_in_place(Function *f, const Unit *unit, const Instance *instance,
+                          const ParameterUse *use, ArgumentByte *parameter) {
+    const Inst *store = ir_inst(f, use->first_user);
+    if (use->uses != 1 || store->op != OP_STORE || store->in[0] != use->value)
+        return;
+    const Object *object = unit_object(unit, store->object);
+    if (object->owner != instance->object || store->block != 1 ||
+        object->name != plan_symbol(unit->plan, parameter->parameter)->name)
+        return;
+    parameter->object = store->object;
+    parameter->offset = (uint32_t)store->number;
+    ir_unlink(f, use->first_user);
+    ir_unlink(f, use->value);
+}
+
+static void choose_convention(Function *f, const Unit *unit, const Instance *instance) {
+    if (!f->parameters.count)
+        return;
+    const ParameterUse *uses = find_uses(f);
+    give_registers(f, uses, plan_routine(unit->plan, instance->routine)->builtin);
+    for (uint32_t i = 0; i < f->parameters.count; i++)
+        if (f->parameters.items[i].place == REGISTER_COUNT)
+            pass_in_place(f, unit, instance, &uses[i], &f->parameters.items[i]);
+}
+
+static void renumber(Machine *m, uint32_t *numbers, ObjectId *object) {
+    if (!*object)
+        return;
+    if (!numbers[*object]) {
+        numbers[*object] = m->objects.count;
+        VECTOR_PUSH(m->arena, m->objects, *object);
+    }
+    *object = numbers[*object];
+}
+
+static Written adopt_assembly(Machine *m, uint32_t *numbers, const Inst *inst) {
+    Function *f = m->f;
+    const AssemblyUse *use = &f->assemblies.items[inst->number];
+    uint32_t count = use->assembly->count;
+    Instruction *code = arena_copy(m->arena, use->assembly->instructions, sizeof *code * count);
+    Written written = {{code, count}, use->callees_change};
+    Origin origin = f->origins.items[inst->origin];
+    for (Instruction *at = code; at < code + count; at++) {
+        written.changes |= mnemonic_writes(at);
+        if (at->mnemonic == M_JSR && at->base != BASE_OBJECT && at->base != BASE_LABEL)
+            written.changes = (1 << REGISTER_COUNT) - 1;
+        if (at->mnemonic == M_LABEL || at->base == BASE_LABEL) {
+            at->target += m->label_count;
+        } else if (at->base == BASE_OBJECT) {
+            at->target = use->objects[at->target];
+            renumber(m, numbers, &at->target);
+        }
+        origin.at = at->origin;
+        at->origin = f->origins.count;
+        VECTOR_PUSH(m->arena, f->origins, origin);
+    }
+    m->label_count += use->assembly->label_count;
+    return written;
+}
+
+void machine_prepare(Machine *m, Function *f, const Unit *unit, const Instance *instance,
+                     uint32_t *numbers) {
+    *m = (Machine){
+        .f = f,
+        .arena = f->arena,
+        .goal = unit->plan->goal,
+        .is_interrupt = plan_routine(unit->plan, instance->routine)->flags & ROUTINE_INTERRUPT,
+        .written = ARENA_ARRAY(f->arena, Written, f->assemblies.count),
+    };
+    choose_convention(f, unit, instance);
+    for (int i = 0; i < OWN_OBJECTS; i++)
+        VECTOR_PUSH(m->arena, m->objects, 0);
+    for (Value value = 1; value < f->insts.count; value++) {
+        Inst *inst = ir_inst(f, value);
+        if (inst->flags & INST_LIVE || op_is_immediate(inst->op))
+            renumber(m, numbers, &inst->object);
+        if (inst->op == OP_ASM)
+            m->written[inst->number] = adopt_assembly(m, numbers, inst);
+    }
+    for (CellId cell = 1; cell < f->cells.count; cell++)
+        renumber(m, numbers, &f->cells.items[cell].object);
+    for (uint32_t i = 0; i < f->parameters.count; i++)
+        renumber(m, numbers, &f->parameters.items[i].object);
+    for (uint32_t i = OWN_OBJECTS; i < m->objects.count; i++)
+        numbers[m->objects.items[i]] = 0;
+}
+
+static void add_number(Text *key, uint32_t number) {
+    text_append(key, &number, sizeof number);
+}
+
+#define ADD_VECTOR(key, vector)                                                                    \
+    (add_number(key, (vector).count),                                                              \
+     text_append(key, (vector).items, sizeof *(vector).items *(vector).count))
+
+void machine_key(const Machine *m, Text *key) {
+    const Function *f = m->f;
+    add_number(key, m->goal * 2 + m->is_interrupt);
+    add_number(key, m->label_count);
+    ADD_VECTOR(key, f->blocks);
+    ADD_VECTOR(key, f->edges);
+    ADD_VECTOR(key, f->arguments);
+    ADD_VECTOR(key, f->loops);
+    ADD_VECTOR(key, f->cells);
+    add_number(key, f->parameters.count);
+    for (uint32_t i = 0; i < f->parameters.count; i++) {
+        const ArgumentByte *parameter = &f->parameters.items[i];
+        add_number(key, parameter->place | parameter->offset << 8);
+        add_number(key, parameter->object);
+    }
+    for (uint32_t i = 0; i < f->assemblies.count; i++) {
+        ADD_VECTOR(key, m->written[i].code);
+        add_number(key, m->written[i].changes);
+    }
+    for (Value value = 1; value < f->insts.count; value++) {
+        const Inst *inst = ir_inst(f, value);
+        if (inst->flags & INST_LIVE || op_is_immediate(inst->op)) {
+            add_number(key, value);
+            text_append(key, inst, sizeof *inst);
+        }
+    }
+}

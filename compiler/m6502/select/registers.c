@@ -1,0 +1,199 @@
+// registers.c: the moves that rules are made of, each keeping the State true.
+#include "compiler/m6502/opcodes.h"
+#include "compiler/m6502/select/select.h"
+
+#include <assert.h>
+
+unsigned choose(Selector *s, unsigned options) {
+    if (options < 2)
+        return 0;
+    assert(s->choice_count < MOST_CHOICES);
+    s->options[s->choice_count] = (uint8_t)options;
+    return s->choices[s->choice_count++];
+}
+
+Register choose_register(Selector *s, unsigned mask) {
+    static const uint8_t counts[] = {0, 1, 1, 2, 1, 2, 2, 3};
+    assert(mask);
+    for (unsigned skipped = choose(s, counts[mask]); skipped; skipped--)
+        mask &= mask - 1;
+    return (Register)__builtin_ctz(mask);
+}
+
+void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
+    // Scalars are taken to get zero page, and arrays not.
+    static const uint8_t forms[] = {FORM_IMPLIED,    FORM_IMMEDIATE,  FORM_IMMEDIATE,
+                                    FORM_ZERO,       FORM_ABSOLUTE_X, FORM_ABSOLUTE_Y,
+                                    FORM_INDIRECT,   FORM_INDIRECT_X, FORM_INDIRECT_Y};
+    Form form = operand.base == BASE_SKIP ? FORM_RELATIVE : forms[operand.mode];
+    s->state.cost += opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
+    Instruction instruction = {(uint8_t)mnemonic, operand.mode, operand.base, operand.flags & 7,
+                               .target = operand.target, .offset = operand.offset,
+                               .origin = s->origin};
+    VECTOR_PUSH(s->m->arena, s->steps, (Step){instruction, s->state.last});
+    s->state.last = s->steps.count - 1;
+}
+
+void emit_implied(Selector *s, Mnemonic mnemonic) {
+    emit(s, mnemonic, (Operand){0});
+}
+
+void emit_skip(Selector *s, Mnemonic branch) {
+    emit(s, branch, (Operand){MODE_DIRECT, .base = BASE_SKIP});
+}
+
+static void set_register(Selector *s, Register reg, Value value, bool is_dirty) {
+    s->state.holds[reg] = value;
+    s->state.dirty = (uint8_t)((s->state.dirty & ~(1U << reg)) | (unsigned)is_dirty << reg);
+    s->state.flags = ir_root(s->f, value);
+}
+
+void emit_transfer(Selector *s, Register from, Register to) {
+    emit_implied(s, from == REGISTER_A ? (to == REGISTER_X ? M_TAX : M_TAY)
+                                       : (from == REGISTER_X ? M_TXA : M_TYA));
+    set_register(s, to, s->state.holds[from], s->state.dirty >> from & 1);
+}
+
+void emit_load(Selector *s, Register reg, Value value, Operand operand) {
+    int before = ir_constant(s->f, s->state.holds[reg]), after = ir_constant(s->f, value);
+    int step = reg != REGISTER_A && before >= 0 && after >= 0 ? (after - before) & 255 : 0;
+    if (step == 1 || step == 255)
+        emit_implied(s, (step == 1 ? M_INX : M_DEX) + (reg == REGISTER_Y));
+    else
+        emit(s, M_LDA + reg, operand);
+    set_register(s, reg, value, false);
+}
+
+void emit_store(Selector *s, Register reg, Operand operand) {
+    emit(s, M_STA + reg, operand);
+}
+
+void set_carry(Selector *s, Carry carry) {
+    if (s->state.carry != carry)
+        emit_implied(s, carry == CARRY_SET ? M_SEC : M_CLC);
+    s->state.carry = (uint8_t)carry;
+}
+
+Operand immediate(int number) {
+    return (Operand){MODE_LOW, .offset = number & 255};
+}
+
+Operand immediate_of(const Selector *s, Value value) {
+    const Inst *inst = ir_inst(s->f, ir_root(s->f, value));
+    if (inst->op == OP_CONST)
+        return immediate(inst->number);
+    return (Operand){inst->op == OP_ADDRESS_LOW ? MODE_LOW : MODE_HIGH, BASE_OBJECT, 0,
+                     inst->object, inst->number};
+}
+
+Operand home_operand(HomeId home) {
+    assert(home);
+    return (Operand){MODE_DIRECT, BASE_HOME, .target = home};
+}
+
+unsigned holders(const Selector *s, Value value) {
+    return holds(s, REGISTER_A, value) | holds(s, REGISTER_X, value) << 1 |
+           holds(s, REGISTER_Y, value) << 2;
+}
+
+unsigned dirty_holders(const State *state, Value value) {
+    return state->dirty & ((state->holds[0] == value) | (state->holds[1] == value) << 1 |
+                           (state->holds[2] == value) << 2);
+}
+
+void flush(Selector *s, Value value) {
+    unsigned mask = dirty_holders(&s->state, value);
+    if (!mask)
+        return;
+    emit_store(s, (Register)__builtin_ctz(mask), home_operand(home_of(s, value)));
+    s->state.dirty &= (uint8_t)~mask;
+}
+
+static void evict(Selector *s, Register reg) {
+    Value value = s->state.holds[reg];
+    if (dirty_holders(&s->state, value) != 1U << reg)
+        return;
+    unsigned free = reg == REGISTER_A ? ANY_INDEX & ~s->state.dirty & ~s->locked : 0;
+    if (free && s->m->goal != GOAL_PLAIN && choose(s, 2))
+        emit_transfer(s, reg, choose_register(s, free));
+    else
+        flush(s, value);
+}
+
+void vacate(Selector *s, Register reg) {
+    if (s->state.dirty >> reg & 1 && is_live_after(s->m, s->state.holds[reg], s->position))
+        evict(s, reg);
+}
+
+static void fetch_folded(Selector *s, Value value, Register reg) {
+    const Inst *load = ir_inst(s->f, value);
+    unsigned locked = s->locked;
+    Operand operand = address_of(s, load, ANY_INDEX & ~(1U << reg) & ~locked);
+    // If this was the index's last use, it need not be saved.
+    if (ir_inst(s->f, s->state.holds[reg])->root == ir_root(s->f, load->in[IN_INDEX]) &&
+        s->m->values[s->state.holds[reg]].uses == 1)
+        vacate(s, reg);
+    else
+        evict(s, reg);
+    emit_load(s, reg, value, operand);
+    s->locked = locked;
+}
+
+void fetch(Selector *s, Value value, Register reg) {
+    s->locked |= 1U << reg;
+    if (holds(s, reg, value))
+        return;
+    unsigned from = holders(s, value) & (reg == REGISTER_A ? ANY_INDEX : 1 << REGISTER_A);
+    if (from) {
+        unsigned locked = s->locked;
+        s->locked |= from;
+        evict(s, reg);
+        s->locked = locked;
+        emit_transfer(s, (Register)__builtin_ctz(from), reg);
+    } else if (is_folded(s->f, value)) {
+        fetch_folded(s, value, reg);
+    } else {
+        evict(s, reg);
+        Operand operand = operand_of(s, value, 0);
+        emit_load(s, reg, is_immediate(s, value) ? ir_root(s->f, value) : value, operand);
+    }
+}
+
+Operand address_of(Selector *s, const Inst *access, unsigned mask) {
+    Value index = access->in[IN_INDEX];
+    if (!access->object) {
+        fetch(s, index, REGISTER_Y);
+        return (Operand){MODE_INDIRECT_Y, BASE_HOME, .target = home_of(s, access->in[IN_POINTER_LOW])};
+    }
+    Operand operand = {MODE_DIRECT, BASE_OBJECT, access->number < 0 ? INSTRUCTION_NO_WRAP : 0,
+                       access->object, access->number};
+    if (!index)
+        return operand;
+    unsigned ready = holders(s, index) & mask;
+    Register reg = ready ? (Register)__builtin_ctz(ready) : choose_register(s, mask);
+    fetch(s, index, reg);
+    operand.mode = reg == REGISTER_X ? MODE_X : MODE_Y;
+    return operand;
+}
+
+Operand operand_of(Selector *s, Value value, unsigned index_mask) {
+    if (is_immediate(s, value))
+        return immediate_of(s, value);
+    if (is_folded(s->f, value))
+        return address_of(s, ir_inst(s->f, value), index_mask);
+    flush(s, value);
+    return home_operand(home_of(s, value));
+}
+
+void define(Selector *s, Register reg) {
+    set_register(s, reg, s->value, true);
+}
+
+void forget(Selector *s, unsigned mask) {
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+        if (mask >> reg & 1)
+            s->state.holds[reg] = 0;
+    s->state.dirty &= (uint8_t)~mask;
+    s->state.flags = 0;
+    s->state.carry = CARRY_UNKNOWN;
+}

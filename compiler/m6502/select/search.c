@@ -1,0 +1,229 @@
+// search.c: the beam search through each block, and the walk over the blocks.
+#include "compiler/m6502/opcodes.h"
+#include "compiler/m6502/select/select.h"
+
+#include <string.h>
+
+enum { HOT_WIDTH = 5, USUAL_WIDTH = 2 };
+
+// The best states so far, best first.
+typedef struct {
+    State states[HOT_WIDTH];
+    int ranks[HOT_WIDTH];
+    uint32_t count, width;
+} Beam;
+
+// A state this far behind the best is not worth following.
+enum { HOPELESS = 2 * LOAD_COST };
+
+static bool offer(Beam *beam, const State *state, int rank) {
+    uint32_t at = 0;
+    if (beam->count && rank > beam->ranks[0] + HOPELESS)
+        return false;
+    while (at < beam->count && memcmp(&beam->states[at], state, offsetof(State, cost)) != 0)
+        at++;
+    if (at == beam->width)
+        at--;
+    if (at < beam->count && beam->ranks[at] <= rank)
+        return false;
+    beam->count += at == beam->count;
+    for (; at && beam->ranks[at - 1] > rank; at--) {
+        beam->states[at] = beam->states[at - 1];
+        beam->ranks[at] = beam->ranks[at - 1];
+    }
+    beam->states[at] = *state;
+    beam->ranks[at] = rank;
+    return true;
+}
+
+static void drop_dead_values(const Selector *s, State *state, uint32_t position) {
+    for (unsigned dirty = state->dirty; dirty; dirty &= dirty - 1)
+        if (!is_live_after(s->m, state->holds[__builtin_ctz(dirty)], position))
+            state->dirty &= (uint8_t) ~(dirty & -dirty);
+}
+
+// Moves on to the next way through the rule, like an odometer.
+static bool next_choices(Selector *s) {
+    for (uint32_t at = s->choice_count; at--;) {
+        if (++s->choices[at] < s->options[at])
+            return true;
+        s->choices[at] = 0;
+    }
+    return false;
+}
+
+static void expand(Selector *s, const State *from, Beam *beam) {
+    const Inst *inst = ir_inst(s->f, s->value);
+    do {
+        uint32_t steps = s->steps.count;
+        s->state = *from;
+        s->locked = 0;
+        s->choice_count = 0;
+        apply_rule(s, inst);
+        drop_dead_values(s, &s->state, s->position);
+        if (!offer(beam, &s->state, s->state.cost - state_worth(s, &s->state, s->position)))
+            s->steps.count = steps;
+    } while (next_choices(s));
+}
+
+static State search_block(Selector *s, BlockId id) {
+    const Function *f = s->f;
+    uint32_t width = f->loops.items[ir_block(f, id)->loop].is_hot ? HOT_WIDTH : USUAL_WIDTH;
+    Beam beams[2], *now = beams, *next = beams + 1;
+    now->states[0] = s->entries[id];
+    now->count = 1;
+    FOR_EACH_INSTRUCTION (value, f, id) {
+        const Inst *inst = ir_inst(f, value);
+        if (inst->op <= OP_PARAMETER || inst->op == OP_FETCH || inst->op == OP_CLOBBER ||
+            inst->flags & INST_FOLDED)
+            continue;
+        s->value = value;
+        s->position = s->m->values[value].position;
+        s->origin = inst->origin;
+        next->count = 0;
+        next->width = width;
+        for (uint32_t i = 0; i < now->count; i++)
+            if (i == 0 || now->ranks[i] <= now->ranks[0] + HOPELESS)
+                expand(s, &now->states[i], next);
+        Beam *done = now;
+        now = next;
+        next = done;
+    }
+    return now->states[0];
+}
+
+// Notes the registers that the steps up to `last` change. If `out` is given, copies them there.
+static void collect(Selector *s, uint32_t last, Instructions *out) {
+    uint32_t count = 0;
+    for (uint32_t at = last; at; at = s->steps.items[at].previous, count++)
+        s->changes |= mnemonic_writes(&s->steps.items[at].instruction);
+    if (!out || !count)
+        return;
+    Instruction *items = arena_take(s->m->arena, sizeof *items * count);
+    *out = (Instructions){items, count};
+    for (uint32_t at = last; at; at = s->steps.items[at].previous)
+        items[--count] = s->steps.items[at].instruction;
+}
+
+// Whether the edge's steps only put values into their own homes.
+static bool only_flushes(const Selector *s, const State *before) {
+    for (uint32_t at = s->state.last; at; at = s->steps.items[at].previous) {
+        const Instruction *step = &s->steps.items[at].instruction;
+        if (step->mnemonic < M_STA || step->mnemonic > M_STY ||
+            !(before->dirty >> (step->mnemonic - M_STA) & 1) ||
+            home_of(s, before->holds[step->mnemonic - M_STA]) != step->target)
+            return false;
+    }
+    return true;
+}
+
+static float select_edge(Selector *s, Edge edge, bool is_final) {
+    const Block *from = ir_block(s->f, edge.from);
+    BlockInfo *info = &s->m->blocks[edge.from];
+    s->steps.count = 1;
+    cross_edge(s, edge);
+    collect(s, s->state.last, is_final ? &info->edges[edge.side] : NULL);
+    info->is_early[edge.side] = only_flushes(s, &s->exits[edge.from]);
+    int cost = s->state.cost + (from->next[1] && !info->is_early[edge.side] ? JUMP_COST : 0);
+    return (float)cost * from->leaving[edge.side];
+}
+
+// The loop's residents, and whatever else is in a register that the loop leaves alone.
+static State enter_loop(const Selector *s, BlockId header) {
+    const LoopChoice *loop = &s->loops[ir_block(s->f, header)->loop];
+    const State *before = &s->exits[ir_edge(s->f, header, 0).from];
+    State state = loop->entry;
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+        if (!state.holds[reg] && !(loop->changes >> reg & 1) &&
+            is_live_after(s->m, before->holds[reg], s->m->blocks[header].span.from))
+            state.holds[reg] = before->holds[reg];
+    return state;
+}
+
+static float enter_block(Selector *s, BlockId id, bool is_final) {
+    const Block *block = ir_block(s->f, id);
+    bool is_header = s->f->loops.items[block->loop].header == id;
+    if (block->edge_count == 1 && ir_inst(s->f, block->first)->op != OP_PHI) {
+        s->entries[id] = state_on_edge(s, ir_edge(s->f, id, 0));
+        drop_dead_values(s, &s->entries[id], s->m->blocks[id].span.from);
+        return 0;
+    }
+    s->entries[id] = is_header ? enter_loop(s, id) : choose_join(s, id);
+    float cost = 0;
+    for (uint32_t i = 0; i < (is_header ? 1 : block->edge_count); i++)
+        cost += select_edge(s, ir_edge(s->f, id, i), is_final);
+    return cost;
+}
+
+float select_blocks(Selector *s, BlockId first, BlockId last, bool is_final) {
+    const Function *f = s->f;
+    LoopId within = is_final ? 0 : ir_block(f, first)->loop;
+    float cost = 0;
+    for (BlockId id = first; id <= last; id++) {
+        const Block *block = ir_block(f, id);
+        if (!ir_loop_holds(f, within, id))
+            continue;
+        if (id != first)
+            cost += enter_block(s, id, is_final);
+        s->steps.count = 1;
+        s->exits[id] = search_block(s, id);
+        collect(s, s->exits[id].last, is_final ? &s->m->blocks[id].code : NULL);
+        s->m->blocks[id].branch = s->exits[id].branch;
+        cost += (float)s->exits[id].cost * block->frequency;
+        for (uint32_t side = 0; side < 2; side++)
+            if (block->next[side] && block->next[side] <= id)
+                cost += select_edge(s, (Edge){id, side}, is_final);
+    }
+    return cost;
+}
+
+static void find_index_values(Machine *m) {
+    const Function *f = m->f;
+    for (BlockId block = f->blocks.count - 1; block; block--) {
+        for (Value value = ir_block(f, block)->last; value; value = ir_inst(f, value)->previous) {
+            const Inst *inst = ir_inst(f, value);
+            if (inst->op == OP_LOAD || inst->op == OP_STORE)
+                m->values[inst->in[IN_INDEX]].suits_index = true;
+            for (Register reg = REGISTER_X; (inst->op == OP_CALL || inst->op == OP_RETURN) && reg <= REGISTER_Y; reg++)
+                m->values[inst->in[reg]].suits_index = true;
+            if (machine_step(f, inst))
+                m->values[inst->in[0]].suits_index = true;
+            m->values[inst->root].suits_index |= m->values[value].suits_index;
+            for (uint32_t i = 0; inst->op == OP_PHI && i < ir_block(f, block)->edge_count; i++)
+                m->values[*ir_argument(f, value, i)].suits_index |= m->values[value].suits_index;
+        }
+    }
+}
+
+void machine_select(Machine *m) {
+    const Function *f = m->f;
+    Selector s = {
+        .m = m,
+        .f = f,
+        .steps = {arena_take(m->arena, sizeof(Step) * 128), 1, 128},
+        .cycle_cost = m->goal == GOAL_SIZE ? 1 : 7,
+        .byte_cost = m->goal == GOAL_SIZE ? 11 : 2,
+        .wishes = ARENA_ARRAY(m->arena, Wishes, m->position_count),
+        .entries = ARENA_ARRAY(m->arena, State, f->blocks.count),
+        .exits = ARENA_ARRAY(m->arena, State, f->blocks.count),
+        .loops = ARENA_ARRAY(m->arena, LoopChoice, f->loops.count),
+    };
+    find_index_values(m);
+    for (LoopId loop = f->loops.count - 1; loop; loop--)
+        if (f->loops.items[loop].latch)
+            choose_residents(&s, loop);
+    State *entry = &s.entries[1];
+    FOR_EACH_INSTRUCTION (value, f, 1) {
+        const Inst *inst = ir_inst(f, value);
+        Register reg = inst->op == OP_PARAMETER ? f->parameters.items[inst->number].place : NO_REGISTER;
+        if (reg < REGISTER_COUNT) {
+            entry->holds[reg] = value;
+            entry->dirty |= 1U << reg;
+        }
+    }
+    drop_dead_values(&s, entry, m->blocks[1].span.from);
+    s.changes = 0;
+    find_wishes(&s, 1, f->blocks.count - 1);
+    select_blocks(&s, 1, f->blocks.count - 1, true);
+    m->changes = s.changes;
+}

@@ -1,0 +1,155 @@
+// select.h: chooses instructions and registers together.
+//
+// A rule turns one IR instruction into 6502 code, given what the registers hold. It is written
+// straight through and calls `choose` where there are several ways; the search runs it once for
+// each, and keeps the best few states. A look ahead, the *wishes*, says what a state is worth.
+#pragma once
+#include "compiler/m6502/machine.h"
+
+enum { ANY_INDEX = 1 << REGISTER_X | 1 << REGISTER_Y, NO_REGISTER = REGISTER_COUNT };
+
+// Every live value is in its home, or dirty in a register, or both.
+typedef struct {
+    Value holds[REGISTER_COUNT];
+    Value flags;    // the root that N and Z describe, or the test whose comparison set them and C
+    uint8_t dirty;  // a mask of registers
+    uint8_t carry;  // Carry
+    uint8_t branch; // after a test: what to branch by if it holds
+    uint8_t is_stored : 1;     // the last value went straight to the next store's address
+    uint8_t carry_is_zero : 1; // a word's low byte was incremented: it carries if Z is set
+    int32_t cost;
+    uint32_t last; // in `Selector.steps`
+} State;
+
+// An instruction, and the one before it.
+typedef struct {
+    Instruction instruction;
+    uint32_t previous;
+} Step;
+
+// What having a root in each register would save later.
+typedef struct {
+    Value root;
+    uint8_t gain[REGISTER_COUNT];
+} Wish;
+
+enum { WISH_COUNT = 4, MOST_CHOICES = 12 };
+
+typedef struct {
+    Wish items[WISH_COUNT];
+} Wishes;
+
+// Costs, in the units of `State.cost` when optimizing for speed.
+enum { LOAD_COST = 25, TRANSFER_COST = 16, JUMP_COST = 27 };
+
+typedef struct {
+    State entry;
+    unsigned changes; // registers
+} LoopChoice;
+
+typedef struct {
+    Machine *m;
+    const Function *f;
+    VECTOR(Step) steps;
+    int cycle_cost, byte_cost;
+    Wishes *wishes;      // by position: those just after it
+    State *entries, *exits; // by block
+    LoopChoice *loops;
+    unsigned changes; // the registers that chosen code has changed
+
+    // The rule that is running.
+    State state;
+    Value value;
+    uint32_t position, origin;
+    unsigned locked; // registers that hold its operands
+    uint8_t choices[MOST_CHOICES], options[MOST_CHOICES];
+    uint32_t choice_count;
+} Selector;
+
+typedef struct {
+    uint8_t mode, base, flags;
+    uint32_t target;
+    int32_t offset;
+} Operand;
+
+// registers.c
+// A number below `options`; each is tried in turn.
+unsigned choose(Selector *s, unsigned options);
+Register choose_register(Selector *s, unsigned mask);
+void emit(Selector *s, Mnemonic mnemonic, Operand operand);
+void emit_implied(Selector *s, Mnemonic mnemonic);
+void emit_skip(Selector *s, Mnemonic branch);
+void emit_transfer(Selector *s, Register from, Register to);
+void emit_load(Selector *s, Register reg, Value value, Operand operand);
+void emit_store(Selector *s, Register reg, Operand operand);
+void set_carry(Selector *s, Carry carry);
+Operand immediate(int number);
+Operand immediate_of(const Selector *s, Value value);
+Operand home_operand(HomeId home);
+// The registers that hold the same as `value`, and those that hold its only copy.
+unsigned holders(const Selector *s, Value value);
+unsigned dirty_holders(const State *state, Value value);
+void flush(Selector *s, Value value);
+// Saves what `reg` holds, if it is needed once this instruction is done.
+void vacate(Selector *s, Register reg);
+// Brings `value` into `reg`, and locks that.
+void fetch(Selector *s, Value value, Register reg);
+// Loads the index of an access into one of the registers in `mask`.
+Operand address_of(Selector *s, const Inst *access, unsigned mask);
+// `value` as an instruction's operand: an immediate, its home, or a folded load's address.
+Operand operand_of(Selector *s, Value value, unsigned index_mask);
+// Notes that `reg` has been given the running instruction's value.
+void define(Selector *s, Register reg);
+void forget(Selector *s, unsigned mask);
+
+static inline bool is_immediate(const Selector *s, Value value) {
+    return op_is_immediate(ir_inst(s->f, ir_root(s->f, value))->op);
+}
+
+static inline bool holds(const Selector *s, Register reg, Value value) {
+    return ir_root(s->f, s->state.holds[reg]) == ir_root(s->f, value);
+}
+
+static inline HomeId home_of(const Selector *s, Value value) {
+    return s->m->values[value].home;
+}
+
+// rules.c, tests.c
+void apply_rule(Selector *s, const Inst *inst);
+void select_sum(Selector *s, const Inst *inst);
+void select_test(Selector *s, const Inst *inst);
+// The registers that are worth trying for `value`, besides A.
+unsigned useful_registers(const Selector *s, Value value);
+// The state in which a block's successor is reached.
+State state_on_edge(const Selector *s, Edge edge);
+
+// shuffle.c
+typedef struct {
+    HomeId home;
+    Value value;
+} Move;
+
+// Makes all the moves and fills the registers at once. A register that is not wanted changes
+// only if a move's value is in none.
+void shuffle(Selector *s, const Move *moves, uint32_t count, const Value *wanted);
+
+// wishes.c
+void find_wishes(Selector *s, BlockId first, BlockId last);
+int wish_for(const Selector *s, uint32_t position, Value value, Register reg);
+// What the registers' contents will save or cost from `position` on.
+int state_worth(const Selector *s, const State *state, uint32_t position);
+
+// joins.c
+// What a value at the start of `block` is on its edge number `entry`.
+Value value_on_edge(const Selector *s, BlockId block, uint32_t entry, Value value);
+// The reverse: what the register's content is called in `block`, or 0 if it is not needed there.
+Value value_after_edge(const Selector *s, BlockId block, uint32_t entry, Value held);
+State choose_join(Selector *s, BlockId block);
+// Emits, from a new list of steps, what leads to the successor's entry state.
+void cross_edge(Selector *s, Edge edge);
+
+// search.c: selects the blocks from `first` to `last`, given the first one's entry. Returns their
+// cost, weighted by frequency.
+float select_blocks(Selector *s, BlockId first, BlockId last, bool is_final);
+// residents.c
+void choose_residents(Selector *s, LoopId loop);

@@ -1,0 +1,106 @@
+// tests.c: the ways to set the flags for a branch, and what each of its outcomes reveals.
+#include "compiler/m6502/select/select.h"
+
+// Tests N or Z. False if the value is in a register but the flags are not its own.
+static bool test_flags(Selector *s, Value value) {
+    if (s->state.flags == ir_root(s->f, value))
+        return true;
+    unsigned ready = holders(s, value);
+    if (ready & 1 << REGISTER_A || (ready && choose(s, 2)))
+        return false;
+    fetch(s, value, choose_register(s, 1 << REGISTER_A | (ready ? 0 : useful_registers(s, value))));
+    return s->state.flags == ir_root(s->f, value);
+}
+
+static bool was_compared(const Selector *s, const Inst *inst) {
+    const Inst *earlier = ir_inst(s->f, s->state.flags);
+    return earlier->op > OP_RETURN && ir_root(s->f, earlier->in[0]) == ir_root(s->f, inst->in[0]) &&
+           ir_root(s->f, earlier->in[1]) == ir_root(s->f, inst->in[1]);
+}
+
+static void compare(Selector *s, Value first, Value second) {
+    const Inst *load = ir_inst(s->f, second);
+    bool needs_a = is_folded(s->f, second) && load->in[IN_INDEX];
+    unsigned ready = holders(s, first);
+    unsigned mask = needs_a ? 1 : ready ? ready : 1 << REGISTER_A | useful_registers(s, first);
+    Register reg = choose_register(s, mask);
+    Operand operand;
+    if (is_folded(s->f, first) || (needs_a && ready)) {
+        if (!is_folded(s->f, second) && !is_immediate(s, second))
+            flush(s, second);
+        fetch(s, first, reg);
+        operand = operand_of(s, second, ANY_INDEX);
+    } else {
+        operand = operand_of(s, second, ANY_INDEX);
+        fetch(s, first, reg);
+    }
+    emit(s, M_CMP + reg, operand);
+    forget(s, 0);
+    if (ir_constant(s->f, second) == 0)
+        s->state.carry = CARRY_SET;
+}
+
+// With b in A, b - a - 1 borrows exactly if a >= b.
+static void compare_backwards(Selector *s, const Inst *inst) {
+    s->locked |= 1 << REGISTER_A;
+    Operand operand = operand_of(s, inst->in[0], ANY_INDEX);
+    vacate(s, REGISTER_A);
+    set_carry(s, CARRY_CLEAR);
+    emit(s, M_SBC, operand);
+    forget(s, 1 << REGISTER_A);
+    s->state.branch = M_BCC;
+}
+
+static void select_plain_test(Selector *s, const Inst *inst) {
+    Value a = inst->in[0], b = inst->in[1];
+    bool is_equality = inst->op == OP_EQUAL;
+    int constant = ir_constant(s->f, b);
+    s->state.branch = is_equality ? M_BEQ : M_BCS;
+    if (was_compared(s, inst))
+        return;
+    if (constant == (is_equality ? 0 : 128) && test_flags(s, a)) {
+        s->state.branch = is_equality ? M_BEQ : M_BMI;
+        return;
+    }
+    unsigned ready = is_immediate(s, b) ? 0 : holders(s, b);
+    if (is_equality && ready && choose(s, 2)) {
+        compare(s, b, a);
+    } else if (!is_equality && ready & 1 << REGISTER_A && choose(s, 2)) {
+        compare_backwards(s, inst);
+    } else {
+        compare(s, a, b);
+        s->state.flags = s->value;
+    }
+}
+
+void select_test(Selector *s, const Inst *inst) {
+    if (inst->op == OP_SUB) { // only its carry is wanted
+        compare(s, inst->in[0], inst->in[1]);
+    } else if (inst->op == OP_CARRY_SET) {
+        s->state.branch = M_BCS;
+    } else if (inst->carry || inst->op == OP_AT_LEAST_SIGNED) {
+        select_sum(s, inst);
+        s->state.branch = inst->op == OP_AT_LEAST ? M_BCS : M_BPL;
+        if (inst->op == OP_AT_LEAST_SIGNED) {
+            emit_skip(s, M_BVC);
+            emit(s, M_EOR, immediate(128));
+        }
+        forget(s, 1 << REGISTER_A);
+    } else {
+        select_plain_test(s, inst);
+    }
+}
+
+State state_on_edge(const Selector *s, Edge edge) {
+    const Block *block = ir_block(s->f, edge.from);
+    State state = s->exits[edge.from];
+    if (block->next[1] && (state.branch == M_BCS || state.branch == M_BCC))
+        state.carry = (state.branch == M_BCS) == (edge.side == 0) ? CARRY_SET : CARRY_CLEAR;
+    else if (block->next[1] && state.branch == M_BEQ && edge.side == 0 &&
+             ir_inst(s->f, state.flags)->op > OP_RETURN)
+        state.carry = CARRY_SET;
+    state.cost = 0;
+    state.last = 0;
+    state.branch = 0;
+    return state;
+}

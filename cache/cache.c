@@ -1,35 +1,23 @@
-// cache.c: the most recently used entries in memory, and a queue of changes on their way to disk.
+// cache.c: entries in memory, and a queue of changes on their way to disk.
 //
 // The writing thread lets changes gather for a moment, so that many builds share one commit.
 #include "cache/cache.h"
 #include "cache/disk.h"
+#include "cache/memory.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 enum {
     MEMORY_LIMIT = 32 << 20,
     QUEUE_LIMIT = 48 << 20,
-    ENTRY_OVERHEAD = 160, // the bookkeeping and the allocator's share
     GATHERING_TIME = 50 * MILLISECOND,
 };
 
-typedef struct {
-    Link link;
-    CacheKey key;
-    Blob *value;
-    uint64_t puts_seen; // when its last use was queued
-    int64_t noted;
-} Entry;
-
 struct Cache {
     CacheSettings settings;
-    void *index;  // a search tree of the entries' keys
-    List entries; // least recently used first
-    size_t memory_size, memory_limit;
+    Memory memory;
     uint64_t puts;
     int64_t last_use;
     Disk *disk;
@@ -39,43 +27,9 @@ struct Cache {
     pthread_cond_t changed;
     List queue;
     size_t queue_size;
+    uint64_t batch; // counts the queues that were taken away to be written
     bool dirty, writing, urgent, closing, overflowed;
 };
-
-static int compare_keys(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(CacheKey));
-}
-
-static Entry *find(Cache *cache, const CacheKey *key) {
-    char **node = tfind(key, &cache->index, compare_keys);
-    return node ? (Entry *)(*node - offsetof(Entry, key)) : NULL;
-}
-
-static void forget(Cache *cache, Entry *entry) {
-    tdelete(&entry->key, &cache->index, compare_keys);
-    list_remove(&cache->entries, &entry->link);
-    cache->memory_size -= entry->value->size + ENTRY_OVERHEAD;
-    blob_release(entry->value);
-    free(entry);
-}
-
-static void trim(Cache *cache, size_t size) {
-    while (cache->memory_size > size)
-        forget(cache, LINKED(Entry, cache->entries.first));
-}
-
-static void remember(Cache *cache, const CacheKey *key, Blob *value) {
-    size_t size = value->size + ENTRY_OVERHEAD;
-    if (size > cache->memory_limit)
-        return;
-    trim(cache, cache->memory_limit - size);
-    Entry *entry = HEAP_NEW(Entry);
-    *entry = (Entry){
-        .key = *key, .value = blob_retain(value), .puts_seen = cache->puts, .noted = clock_now()};
-    allocated(tsearch(&entry->key, &cache->index, compare_keys));
-    list_append(&cache->entries, &entry->link);
-    cache->memory_size += size;
-}
 
 // By the calendar, to order uses across processes and restarts, and never the same twice.
 static int64_t time_of_use(Cache *cache) {
@@ -100,21 +54,37 @@ static void mark_dirty(Cache *cache) {
     cache->dirty = true;
 }
 
-static void enqueue(Cache *cache, const CacheKey *key, Blob *value) {
+static void set_value(Cache *cache, Change *change, Blob *value) {
+    cache->queue_size += value->size - (change->value ? change->value->size : 0);
+    blob_release(change->value);
+    change->value = blob_retain(value);
+}
+
+// A use or, with a value, a put. However often a key comes, a batch has one change for it.
+static void enqueue(Cache *cache, const CacheKey *key, Entry *entry, Blob *value) {
     if (!cache->disk)
         return;
-    size_t size = ENTRY_OVERHEAD + (value ? value->size : 0);
     pthread_mutex_lock(&cache->lock);
-    if (cache->queue_size + size <= QUEUE_LIMIT) {
-        Change *change = HEAP_NEW(Change);
-        *change = (Change){
-            .key = *key, .value = value ? blob_retain(value) : NULL, .used = time_of_use(cache)};
-        list_append(&cache->queue, &change->link);
-        cache->queue_size += size;
-        mark_dirty(cache);
-    } else {
+    Change *change = entry && entry->notice.batch == cache->batch ? entry->notice.change : NULL;
+    if (cache->queue_size + (value ? value->size : 0) > QUEUE_LIMIT) {
         cache->overflowed = true;
+        pthread_mutex_unlock(&cache->lock);
+        return;
     }
+    if (change) {
+        list_remove(&cache->queue, &change->link);
+    } else {
+        change = HEAP_NEW(Change);
+        change->key = *key;
+        cache->queue_size += ENTRY_OVERHEAD;
+    }
+    if (value)
+        set_value(cache, change, value);
+    change->used = time_of_use(cache);
+    list_append(&cache->queue, &change->link);
+    if (entry)
+        entry->notice = (Notice){change, cache->batch, cache->puts, clock_now()};
+    mark_dirty(cache);
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -124,6 +94,7 @@ static void write_queue(Cache *cache) {
     size_t size = cache->queue_size;
     bool overflowed = cache->overflowed;
     cache->queue = (List){0};
+    cache->batch++;
     cache->dirty = cache->urgent = cache->overflowed = false;
     cache->writing = true;
     pthread_mutex_unlock(&cache->lock);
@@ -159,7 +130,7 @@ Cache *cache_open(const CacheSettings *settings) {
     Cache *cache = HEAP_NEW(Cache);
     cache->settings = *settings;
     uint64_t size = cache->settings.size = settings->size ? settings->size : CACHE_DEFAULT_SIZE;
-    cache->memory_limit = size < MEMORY_LIMIT ? size : MEMORY_LIMIT;
+    cache->memory.limit = size < MEMORY_LIMIT ? size : MEMORY_LIMIT;
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -189,25 +160,18 @@ void cache_close(Cache *cache) {
     }
     if (cache->disk)
         disk_close(cache->disk);
-    trim(cache, 0);
+    memory_clear(&cache->memory);
     pthread_cond_destroy(&cache->changed);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
 }
 
 static Entry *use(Cache *cache, const CacheKey *key) {
-    Entry *entry = find(cache, key);
-    if (!entry)
-        return NULL;
-    list_remove(&cache->entries, &entry->link);
-    list_append(&cache->entries, &entry->link);
+    Entry *entry = memory_find(&cache->memory, key);
     // Only puts evict, so while we make none, the file need not hear of every use.
-    int64_t now = clock_now();
-    if (entry->puts_seen != cache->puts || now - entry->noted > SECOND) {
-        entry->puts_seen = cache->puts;
-        entry->noted = now;
-        enqueue(cache, key, NULL);
-    }
+    if (entry && cache->disk &&
+        (entry->notice.puts != cache->puts || clock_now() - entry->notice.time > SECOND))
+        enqueue(cache, key, entry, NULL);
     return entry;
 }
 
@@ -220,20 +184,14 @@ Blob *cache_get(Cache *cache, const CacheKey *key) {
     if (entry)
         return blob_retain(entry->value);
     Blob *value = cache->disk ? disk_read(cache->disk, key) : NULL;
-    if (value) {
-        remember(cache, key, value);
-        enqueue(cache, key, NULL);
-    }
+    if (value)
+        enqueue(cache, key, memory_put(&cache->memory, key, value), NULL);
     return value;
 }
 
 void cache_put(Cache *cache, const CacheKey *key, Blob *value) {
-    Entry *old = find(cache, key);
-    if (old)
-        forget(cache, old);
     cache->puts++;
-    remember(cache, key, value);
-    enqueue(cache, key, value);
+    enqueue(cache, key, memory_put(&cache->memory, key, value), value);
 }
 
 void cache_flush(Cache *cache) {
@@ -249,7 +207,7 @@ void cache_flush(Cache *cache) {
 }
 
 void cache_clear(Cache *cache) {
-    trim(cache, 0);
+    memory_clear(&cache->memory);
     if (!cache->disk)
         return;
     // Whatever is under way goes to the old file, or it would turn up in the new one.

@@ -5,7 +5,7 @@
 #include "cache/support.h"
 
 // A new value for a key or, with none, a new time of last use.
-typedef struct {
+typedef struct Change {
     Link link;
     CacheKey key;
     Blob *value;

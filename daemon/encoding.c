@@ -32,11 +32,16 @@ void text_add_json(Text *text, const char *string) {
     text_append(text, "\"", 1);
 }
 
+// Most of a ROM is filler, and a piece that is like the last need not be encoded again.
 void text_add_base64(Text *text, Bytes bytes) {
-    char encoded[BASE64_ENCODE_RAW_LENGTH(3 << 14)];
+    enum { PIECE = 768 };
+    char encoded[BASE64_ENCODE_RAW_LENGTH(PIECE)];
+    text_reserve(text, BASE64_ENCODE_RAW_LENGTH(bytes.size));
     for (size_t done = 0, size; done < bytes.size; done += size) {
-        size = bytes.size - done < 3 << 14 ? bytes.size - done : 3 << 14;
-        base64_encode_raw(encoded, size, bytes.data + done);
+        const uint8_t *piece = bytes.data + done;
+        size = bytes.size - done < PIECE ? bytes.size - done : PIECE;
+        if (done == 0 || size < PIECE || memcmp(piece, piece - PIECE, PIECE) != 0)
+            base64_encode_raw(encoded, size, piece);
         text_append(text, encoded, BASE64_ENCODE_RAW_LENGTH(size));
     }
 }

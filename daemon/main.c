@@ -157,6 +157,8 @@ static int serve(Daemon *daemon) {
     // Left to itself, glibc raises both limits after one large body, and then keeps such memory.
     mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
+    // Fast bins are merged at each large allocation, and every reply is one.
+    mallopt(M_MXFAST, 0);
     json_object_seed(0);
     bool is_started = start(daemon);
     while (is_started && (!server->is_draining || server->open_exchanges)) {

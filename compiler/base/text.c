@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void reserve(Text *text, size_t extra) {
+void text_reserve(Text *text, size_t extra) {
     if (text->data && text->size + extra < text->capacity)
         return;
     text->capacity = 2 * text->size + extra + 64;
@@ -15,7 +15,7 @@ static void reserve(Text *text, size_t extra) {
 }
 
 void text_append(Text *text, const void *bytes, size_t size) {
-    reserve(text, size);
+    text_reserve(text, size);
     if (size)
         memcpy(text->data + text->size, bytes, size);
     text->size += size;
@@ -29,12 +29,12 @@ void text_add(Text *text, const char *string) {
 void text_vprintf(Text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    reserve(text, 0);
+    text_reserve(text, 0);
     size_t room = text->capacity - text->size;
     // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller started it
     size_t length = (size_t)vsnprintf(text->data + text->size, room, format, arguments);
     if (length >= room) {
-        reserve(text, length);
+        text_reserve(text, length);
         vsnprintf(text->data + text->size, length + 1, format, again);
     }
     va_end(again);

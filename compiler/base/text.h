@@ -19,6 +19,8 @@ typedef struct {
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
     __attribute__((format(printf, format_at, arguments_at)))
 
+// Makes room for `extra` more bytes at once.
+void text_reserve(Text *text, size_t extra);
 void text_append(Text *text, const void *bytes, size_t size);
 void text_add(Text *text, const char *string);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);

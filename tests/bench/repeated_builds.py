@@ -14,7 +14,7 @@ from load import Wrk, cpu_seconds, numbered_program, running, scratch, start_dae
 ROUNDS, SECONDS, CONNECTIONS, MIN_RATIO = 5, 2, 16, 0.5
 
 # nescd logs each request, and nginx here does not.
-NGINX = """daemon off; master_process off; pid nginx.pid; events {}
+NGINX = """daemon off; worker_processes 1; pid nginx.pid; events {}
 http {
   access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000; open_file_cache max=1;
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
@@ -40,10 +40,11 @@ def start_nginx(folder: Path) -> tuple[subprocess.Popen[bytes], str]:
 
 def measure(process: int, url: str, *body: str) -> tuple[float, float]:
     """Requests a second, and the server's microseconds of CPU for each."""
-    before = cpu_seconds([process])
+    processes = [process, *running.children_of(process)]
+    before = cpu_seconds(processes)
     totals = Wrk(url, CONNECTIONS, SECONDS, *body).totals()
     assert not totals.refused and not totals.broken, totals
-    return totals.rate, (cpu_seconds([process]) - before) / totals.requests * 1e6
+    return totals.rate, (cpu_seconds(processes) - before) / totals.requests * 1e6
 
 
 def main() -> int:
@@ -52,6 +53,7 @@ def main() -> int:
     with scratch() as folder, start_daemon(folder) as daemon:
         assert daemon.call("build", running.params(files))["ok"]
         size = (folder / "reply").write_bytes(daemon.post(body.encode()).body)
+        folder.chmod(0o755)
         nginx, url = start_nginx(folder)
         try:
             rounds = [

@@ -129,7 +129,7 @@ def main() -> int:
     parser.add_argument("text", nargs="?", default="", help="only files whose path contains this")
     parser.add_argument("--seconds", type=int, default=10, help="for each fuzzer")
     arguments = parser.parse_args()
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
 
     def find(pattern: str) -> list[Path]:
         return [path for path in sorted(TESTS.glob(pattern)) if arguments.text in str(path)]

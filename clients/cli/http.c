@@ -12,8 +12,9 @@ enum { MAX_REPLY_BYTES = 64 << 20, CONNECT_SECONDS = 10 };
 
 #define CURL_FUNCTIONS(X)                                                                          \
     X(easy_init)                                                                                   \
-    X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) X(easy_cleanup)                \
-        X(slist_append) X(slist_free_all)
+    X(easy_setopt)                                                                                 \
+    X(easy_perform)                                                                                \
+    X(easy_getinfo) X(easy_strerror) X(easy_cleanup) X(slist_append) X(slist_free_all)
 
 struct Http {
 #define DECLARE(name) __typeof__(&curl_##name) name; // NOLINT(bugprone-macro-parentheses)

@@ -14,10 +14,17 @@ WITH_REPLAY := $(shell grep -qs 'Command replay_command' clients/replay/*.c && \
 $(BUILD)/clients/cli/main.o: CPPFLAGS += $(if $(WITH_REPLAY),-DWITH_REPLAY)
 $(BUILD)/clients/cli/main.o: $(REPLAY_LIBRARY)
 
+# Loading these libraries as shared objects would double the time that the client takes to start.
+# From archives, a command pays only for the pages that it touches. USE_ARCHIVES=no links them shared.
+USE_ARCHIVES ?= yes
+ALWAYS_SHARED := -lm -ldl -lpthread -pthread
+CLIENT_ARCHIVES := $(filter-out $(ALWAYS_SHARED),$(REPLAY_LIBS) $(SERVICE_LIBS) $(COMPILER_LIBS))
+CLIENT_LINKAGE := $(if $(filter yes,$(USE_ARCHIVES)),-Bstatic,-Bdynamic)
+
 $(CLIENT): $(BUILD)/clients/cli/main.o $(CLI_LIBRARY) $(REPLAY_LIBRARY) $(SERVICE_LIBRARY) \
     $(CACHE_LIBRARY) $(COMPILER_LIBRARY)
 	@echo "  LD  $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
-	    $(REPLAY_LIBS) $(SERVICE_LIBS) $(COMPILER_LIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--start-group $(filter %.a,$^) \
+	    -Wl,$(CLIENT_LINKAGE) $(CLIENT_ARCHIVES) -Wl,-Bdynamic,--end-group $(ALWAYS_SHARED)
 
 all: $(if $(SERVICE_LIBRARY),$(if $(shell grep -rl "^FileReferences compiler_references" --include=*.c compiler),$(CLIENT)))

@@ -1,0 +1,11 @@
+test("walking into the coin scores", function(game)
+  game:hold("right")
+  game:wait_until(function() return game.var.Score > 0 end)
+  expect(game.var.Score):equals(1)
+end)
+
+test("the robot stops at the edge", function(game)
+  game:hold("left")
+  game:wait(60)
+  expect(game.var.PlayerX):equals(8)
+end)

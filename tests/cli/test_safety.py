@@ -1,0 +1,129 @@
+"""A stranger's project cannot make the client read or write outside it."""
+
+import os
+import unittest
+
+from client_case import ClientCase, http_reply, program, reading, unit
+
+
+class Reading(ClientCase):
+    def setUp(self):
+        super().setUp()
+        self.secret = self.write("../secret.bin", b"S" * 8192)
+
+    def assert_stopped(self, status, text):
+        server, requests = self.scripted(http_reply(500))
+        message = self.refused(status, text, "build", "--server", server)
+        self.assertEqual(requests, [])
+        return message
+
+    def test_path_that_climbs_out(self):
+        self.write("main.nsp", reading("../secret.bin"))
+        self.assertIn("main.nsp:2:35: error E7005", self.assert_stopped(1, "outside the project"))
+        self.client("build", "--allow", "..")
+
+    def test_sibling_whose_name_starts_like_the_root(self):
+        self.write("../project2/a.bin", "x")
+        self.write("main.nsp", reading("../project2/a.bin"))
+        self.assert_stopped(1, "outside the project")
+
+    def test_links_are_followed(self):
+        (self.project / "file.bin").symlink_to(self.secret)
+        (self.project / "folder").symlink_to(self.outside)
+        for path in ("file.bin", "FILE.BIN", "folder/secret.bin"):
+            self.write("main.nsp", reading(path))
+            self.assert_stopped(1, "outside the project")
+        (self.project / "inner.bin").symlink_to(self.write("data/real.bin", "x"))
+        self.write("main.nsp", reading("inner.bin"))
+        self.client("build")
+
+    def test_absolute_path(self):
+        self.write("main.nsp", reading(str(self.secret)))
+        server, requests = self.scripted(http_reply(500))
+        self.client("build", "--server", server, status=3)
+        self.assertEqual(list(requests[0]["params"]["files"]), ["main.nsp"])
+        self.refused(1, "absolute", "build")
+
+    def test_pipe_is_not_opened(self):
+        os.mkfifo(self.project / "pipe.bin")
+        self.write("main.nsp", reading("pipe.bin"))
+        self.assert_stopped(1, "not a regular file")
+
+    def test_paths_in_the_manifest(self):
+        self.write("main.nsp", program("uses Other;"))
+        self.write("../other.nsp", unit("Other", ""))
+        self.write("nescd.json", {"unit_folders": [".."]})
+        self.assert_stopped(1, "outside the project")
+        self.write("nescd.json", {"chr": "../secret.bin"})
+        self.assert_stopped(1, "outside the project")
+        self.write("nescd.json", {"entry": "../other.nsp"})
+        self.assert_stopped(2, "outside the project")
+        self.write("nescd.json", {"chr": str(self.secret)})
+        self.assert_stopped(2, "absolute path")
+
+    def test_linked_entry_and_manifest(self):
+        (self.project / "main.nsp").symlink_to(self.secret)
+        self.assert_stopped(2, "outside the project")
+        (self.project / "nescd.json").symlink_to(self.secret)
+        self.assertNotIn("SSS", self.assert_stopped(2, "nescd.json: it lies outside"))
+
+    def test_command_line_is_exempt(self):
+        self.write("main.nsp", program("uses Other;"))
+        self.write("../lib/other.nsp", unit("Other", ""))
+        self.client("build", "--chr", self.secret, "--unit-folder", "../lib", "-o", "../out.nes")
+        self.assertEqual((self.outside / "out.nes").read_bytes()[-8192:], b"S" * 8192)
+
+    def test_manifest_names_no_server(self):
+        for key in ("server", "token", "cache", "allow"):
+            self.write("nescd.json", {key: "x"})
+            self.refused(2, f'cannot set "{key}"', "build")
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
+    def test_another_users_manifest_above_is_ignored(self):
+        self.write("main.nsp", reading("../secret.bin"))
+        manifest = self.write("../nescd.json", {"entry": "project/main.nsp"})
+        self.client("check")
+        os.chown(manifest, 12345, 12345)
+        self.refused(1, "outside the project", "check")
+        self.refused(1, "outside the project", "check", "main.nsp")
+        self.client("check", cwd="..")
+
+    def test_limits_on_files(self):
+        self.write("main.nsp", reading("big.bin"))
+        os.truncate(self.write("big.bin", ""), (16 << 20) + 1)
+        self.assert_stopped(1, "at most 16 MiB")
+        for number in range(1024):
+            self.write(f"u{number}.nsp", unit(f"U{number}", ""))
+        names = [f"U{number}" for number in range(1024)]
+        self.write("main.nsp", program(f"uses {', '.join(names[:-1])};"))
+        self.client("check")
+        self.write("main.nsp", program(f"uses {', '.join(names)};"))
+        self.assert_stopped(1, "at most 1,024 files")
+
+
+class Writing(ClientCase):
+    def setUp(self):
+        super().setUp()
+        self.write("main.nsp", program())
+        self.victim = self.write("../victim.nes", "mine")
+
+    def tearDown(self):
+        self.assertEqual(self.victim.read_text(), "mine")
+        self.assertEqual(sorted(os.listdir(self.outside)), ["project", "victim.nes"])
+
+    def test_output_stays_inside(self):
+        (self.project / "up").symlink_to(self.outside)
+        (self.project / "link.nes").symlink_to(self.victim)
+        (self.project / "dangling").symlink_to(self.outside / "new")
+        for path in ("../victim.nes", "up/victim.nes", "up/a/b.nes", "link.nes", "dangling/a.nes"):
+            self.write("nescd.json", {"output": path})
+            self.refused(2, "outside the project", "build")
+
+    def test_output_is_a_rom(self):
+        self.write("nescd.json", {"output": ".git/config"})
+        self.refused(2, "must end in .nes", "build")
+
+    def test_planted_link_beside_a_named_output_is_replaced(self):
+        (self.project / "game.map").symlink_to(self.victim)
+        self.client("build", "-o", "game.nes")
+        self.assertFalse((self.project / "game.map").is_symlink())

@@ -1,5 +1,7 @@
 # One non-recursive build. Each folder adds its part in a *.mk file; all output goes to $(BUILD).
 BUILD ?= build
+# The dependency files name their objects, so the folder must have one spelling.
+override BUILD := $(subst $(CURDIR)/,,$(BUILD))
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wmissing-prototypes $(if $(CI),-Werror)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
@@ -36,4 +38,4 @@ $(BUILD)/%.a:
 # In the order in which the folders may use each other.
 include $(wildcard $(foreach folder,compiler cache daemon clients/replay clients/cli tests deploy,\
     $(folder)/*.mk))
--include $(call files,$(BUILD),*.d)
+-include $(call files,$(addprefix $(BUILD)/,generated compiler cache daemon clients tests),*.d)

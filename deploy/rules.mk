@@ -20,18 +20,17 @@ $(BUILD)/%.1: deploy/man/%.1.in deploy/man/render.sh $(BUILD)/%
 	@deploy/man/render.sh $< $(BUILD)/$* $(VERSION) >$@
 
 # Pairs of a source and its place under $(PREFIX).
-INSTALLED_PROGRAMS = $(BUILD)/nescd:bin/nescd $(BUILD)/nescd-client:bin/nescd-client
+INSTALLED_PROGRAMS = $(BUILD)/nescd:bin/nescd $(CLIENT):bin/nescd-client
 INSTALLED_DATA = \
     $(foreach page,nescd.1 nescd-client.1,$(BUILD)/$(page):share/man/man1/$(page)) \
     $(foreach name,nescd nescd-client,deploy/completion/nescd.bash:share/bash-completion/completions/$(name)) \
     $(foreach name,nescd nescd-client,deploy/completion/nescd.fish:share/fish/vendor_completions.d/$(name).fish) \
     deploy/completion/nescd.zsh:share/zsh/site-functions/_nescd \
     deploy/systemd/nescd.sysusers:lib/sysusers.d/nescd.conf \
-    $(foreach page,$(wildcard docs/*.md),$(page):share/doc/nescd/$(page)) \
-    README.md:share/doc/nescd/README.md
+    $(foreach page,$(wildcard README.md CHANGELOG.md docs/*.md docs/*.png),$(page):share/doc/nescd/$(page))
 UNITS := nescd.service nescd.socket
 
-install: all $(BUILD)/nescd.1 $(BUILD)/nescd-client.1 ## install under PREFIX (/usr/local)
+install: $(BUILD)/nescd $(CLIENT) $(BUILD)/nescd.1 $(BUILD)/nescd-client.1 ## install under PREFIX (/usr/local)
 	@for pair in $(INSTALLED_PROGRAMS); do \
 	    install -D -m 755 "$${pair%:*}" "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
 	@for pair in $(INSTALLED_DATA); do \
@@ -46,4 +45,4 @@ uninstall: ## remove what `make install` put under PREFIX
 	@for unit in $(UNITS); do rm -f "$(DESTDIR)$(UNIT_FOLDER)/$$unit" || exit; done
 
 deb: all ## make a Debian package in the build folder; needs debhelper
-	@deploy/debian/package.sh $(abspath $(BUILD)) $(VERSION)
+	@deploy/debian/package.sh $(BUILD) $(VERSION)

@@ -15,10 +15,9 @@ ALLOWED: dict[str, list[str]] = {
     "daemon/": ["compiler/compiler.h", "compiler/base/", "cache/"],
     "clients/": ["compiler/compiler.h", "compiler/base/", "daemon/service.h", "clients/command.h"],
     "clients/replay/": ["compiler/compiler.h", "compiler/base/", "clients/command.h"],
-} | {
-    f"compiler/{stage}/": COMMON + [f"compiler/{earlier}/" for earlier in STAGES[:number]]
-    for number, stage in enumerate(STAGES)
 }
+for number, stage in enumerate(STAGES):
+    ALLOWED[f"compiler/{stage}/"] = COMMON + [f"compiler/{name}/" for name in STAGES[:number]]
 
 
 def own_folder(path: Path) -> str:

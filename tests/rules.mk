@@ -15,7 +15,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call files,tests/fuzz,*$(T)*.c))
 FUZZERS := $(filter %_fuzz,$(FUZZERS))
 FUZZ_SECONDS ?= 10
 SANITIZE := -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-PYTHON := NESCD_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 python3
+PYTHON := NESCD_BUILD='$(abspath $(BUILD))' PYTHONDONTWRITEBYTECODE=1 python3
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(PROJECT_ARCHIVES)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_PROJECT) -lcmocka

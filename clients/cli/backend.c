@@ -10,7 +10,7 @@ const Option server_options[] = {
     {"fallback", NULL, "work locally if the server cannot be reached", 0},
     {"compiler", "DIGEST", "refuse any compiler but this one; see nescd-client --version", 0},
     {"cacert", "FILE", "trust the certificates in this PEM file; default $SSL_CERT_FILE", 0},
-    {"timeout", "SECONDS", "how long to wait for a silent or busy server; default 40", 0},
+    {"server-timeout", "SECONDS", "how long to wait for a silent or busy server; default 40", 0},
     {0},
 };
 

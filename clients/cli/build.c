@@ -215,7 +215,7 @@ const Command build_command = {
     .name = "build",
     .operands = "[SOURCE]",
     .max_operands = 1,
-    .summary = "Compile a program into a ROM and its map",
+    .summary = "compile a program into a ROM and its map",
     .details =
         FINDING_THE_PROGRAM "\nExamples:\n"
                             "  nescd-client build --watch\n"
@@ -230,7 +230,7 @@ const Command check_command = {
     .name = "check",
     .operands = "[SOURCE]",
     .max_operands = 1,
-    .summary = "Report a program's errors and warnings, and write nothing",
+    .summary = "report a program's errors and warnings, and write nothing",
     .details = FINDING_THE_PROGRAM,
     .options = build_options + WATCH_OPTION,
     .builds = true,

@@ -49,7 +49,7 @@ const Command new_command = {
     .name = "new",
     .operands = "[FOLDER]",
     .max_operands = 1,
-    .summary = "Start a small game, with a test, ready to build",
+    .summary = "start a small game, with a test, ready to build",
     .details =
         "FOLDER is made if need be, and defaults to the working folder. No file is replaced.\n"
         "The files are yours to use, and owe no notice (MIT-0).\n",

@@ -88,14 +88,14 @@ const Command explain_command = {
     .name = "explain",
     .operands = "[CODE]",
     .max_operands = 1,
-    .summary = "Explain a diagnostic, or list them all",
+    .summary = "explain a diagnostic, or list them all",
     .details = "Example:\n  nescd-client explain E3042\n",
     .run = run_explain,
 };
 
 const Command stats_command = {
     .name = "stats",
-    .summary = "Print the figures of a server, or of the local cache, as JSON",
+    .summary = "print the figures of a server, or of the local cache, as JSON",
     .details = "A server shows the tenant of $NESCD_TOKEN alone. With no server, the figures are\n"
                "those of the cache file that $NESCD_CACHE names.\n",
     .options =
@@ -108,7 +108,7 @@ const Command call_command = {
     .operands = "METHOD [JSON]",
     .min_operands = 1,
     .max_operands = 2,
-    .summary = "Call a JSON-RPC method and print its result",
+    .summary = "call a JSON-RPC method and print its result",
     .details = "JSON gives the parameters; - reads them from standard input. With no server, the\n"
                "method runs in this process. A result with \"ok\": false gives exit status 1.\n\n"
                "Examples:\n"

@@ -68,7 +68,7 @@ Status remote_open(Invocation *invocation, Remote *remote) {
         .target.certificates = command_setting(invocation, "cacert", "SSL_CERT_FILE"),
         .target.timeout_seconds = DEFAULT_TIMEOUT_SECONDS,
     };
-    if (!command_number(invocation, "timeout", 1, 86400, &remote->target.timeout_seconds))
+    if (!command_number(invocation, "server-timeout", 1, 86400, &remote->target.timeout_seconds))
         return STATUS_USAGE;
     if (!remote->address)
         return STATUS_DONE;
@@ -121,7 +121,7 @@ static const char *explain_status(const Remote *remote, long status) {
     case 404:
     case 405: return "there is no nescd at this address";
     case 413: return "the request is larger than it accepts";
-    case 429: return "it stayed too busy\nTry again later, or wait longer with --timeout.";
+    case 429: return "it stayed too busy\nTry again later, or wait longer with --server-timeout.";
     default: return is_gateway_failure(status) ? "it is unavailable" : "it failed";
     }
 }

@@ -1,13 +1,13 @@
 #!/bin/sh
 # Packages the programs in BUILD with debhelper, outside the sources: package.sh BUILD VERSION
 set -eu
-build=$1
+build=$(realpath "$1")
 version=$2
 stage=$build/deb/nescd
 rm -rf "$build/deb"
 mkdir -p "$stage/debian"
 cp deploy/debian/control deploy/debian/rules deploy/debian/nescd.* "$stage/debian"
-cp deploy/systemd/nescd.sysusers CHANGELOG.md "$stage/debian"
+cp deploy/systemd/nescd.sysusers "$stage/debian"
 {
     cat LICENSE
     printf '\nThe runtime and the templates, which end up in games:\n\n'
@@ -18,12 +18,12 @@ time=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 cat >"$stage/debian/changelog" <<END
 nescd ($version) unstable; urgency=medium
 
-  * The changes of each version are in CHANGELOG.md.gz.
+  * The changes of each version are in CHANGELOG.md.
 
  -- $(sed -n 's/^Maintainer: //p' deploy/debian/control)  $(date -Ru -d "@$time")
 END
 
-export NESCD_SOURCE="$PWD" NESCD_BUILD="$build"
+export NESCD_SOURCE="$PWD" NESCD_BUILD="$1"
 cd "$stage"
 unset MAKEFLAGS MAKELEVEL
 dpkg-buildpackage --build=binary --no-sign >"$build/deb/log" 2>&1 ||

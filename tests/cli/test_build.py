@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import time
 
@@ -161,6 +162,8 @@ class SmallCommands(ClientCase):
             self.assertIn(f"\n  {command} ", listing)
             text = self.client(command, "--help").stdout
             self.assertIn(f"Usage: nescd-client {command}", text)
+            options = re.findall(r"^  (?:-., |    )(--\S+)", text, re.M)
+            self.assertEqual(len(options), len(set(options)))
             self.assertEqual(self.client("help", command).stdout, text)
 
     def test_wrong_usage(self):

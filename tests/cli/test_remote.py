@@ -135,7 +135,7 @@ class BadServers(RemoteCase):
         ]:
             with self.subTest(reply=reply[:80]):
                 server = self.scripted(reply)[0]
-                message = self.refused(3, text, "build", "--server", server, "--timeout=1")
+                message = self.refused(3, text, "build", "--server", server, "--server-timeout=1")
                 self.assertNotRegex(message, "[\x00-\x09\x0b-\x1f]")
                 self.assertFalse((self.project / "main.nes").exists())
         self.refused(3, "a web page", "stats", "--server", self.scripted(http_reply(200, "<p>"))[0])
@@ -149,7 +149,7 @@ class BadServers(RemoteCase):
     def test_silent_server(self):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         server = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self.refused(3, "timed out", "build", "--server", server, "--timeout", "1")
+        self.refused(3, "timed out", "build", "--server", server, "--server-timeout", "1")
 
     def test_fallback(self):
         closed = self.enterContext(socket.socket())

@@ -39,7 +39,7 @@ static bool is_runtime(const Plan *plan, RoutineId id) {
     return plan_routine(plan, id)->flags & ROUTINE_RUNTIME;
 }
 
-static bool should_inline(const Plan *plan, RoutineId caller_id, CallSite site) {
+static bool should_inline(const Plan *plan, RoutineId caller_id, PlannedCall site) {
     RoutineId id = (RoutineId)plan_node(plan, site.node)->value;
     const Routine *source = plan_routine(plan, id);
     const RoutinePlan *caller = &plan->routines[caller_id], *callee = &plan->routines[id];
@@ -65,7 +65,7 @@ static bool should_inline(const Plan *plan, RoutineId caller_id, CallSite site) 
 static void choose_inlining(Plan *plan, RoutineId id) {
     RoutinePlan *routine = &plan->routines[id];
     for (uint32_t i = 0; i < routine->calls.count; i++) {
-        CallSite site = routine->calls.items[i];
+        PlannedCall site = routine->calls.items[i];
         if (!should_inline(plan, id, site))
             continue;
         const RoutinePlan *callee = &plan->routines[plan_node(plan, site.node)->value];
@@ -75,7 +75,7 @@ static void choose_inlining(Plan *plan, RoutineId id) {
     }
 }
 
-static void choose_unrolling(Plan *plan, RoutinePlan *routine, LoopSite loop) {
+static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop) {
     for (uint32_t i = loop.first_call; i < loop.end_call; i++) {
         NodeId call = routine->calls.items[i].node;
         const RoutinePlan *callee = &plan->routines[plan_node(plan, call)->value];

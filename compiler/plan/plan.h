@@ -41,14 +41,14 @@ typedef struct {
 typedef struct {
     NodeId node;
     float frequency;
-} CallSite;
+} PlannedCall;
 
 typedef struct {
     NodeId node;
     float frequency; // of entering it
     uint32_t trips, body_size;
     uint32_t first_call, end_call;
-} LoopSite;
+} PlannedLoop;
 
 typedef struct {
     SymbolId symbol;
@@ -66,8 +66,8 @@ typedef struct {
     uint32_t call_count;
     float cycles;    // its own, for each run
     float frequency; // of its runs, for the whole program
-    VECTOR(CallSite) calls;
-    VECTOR(LoopSite) loops; // the innermost ones with constant bounds
+    VECTOR(PlannedCall) calls;
+    VECTOR(PlannedLoop) loops; // the innermost ones with constant bounds
     VECTOR(Mention) mentions;
     Effects effects;
     Reason reason;

@@ -61,7 +61,7 @@ static void note_call(Survey *s, NodeId id, float frequency) {
     if (nesting > s->routine->nesting)
         s->routine->nesting = nesting;
     plan->routines[callee].call_count++;
-    VECTOR_PUSH(plan->build->arena, s->routine->calls, (CallSite){id, frequency});
+    VECTOR_PUSH(plan->build->arena, s->routine->calls, (PlannedCall){id, frequency});
 
     SymbolId parameter = plan_routine(plan, callee)->first_parameter;
     FOR_EACH_NODE (argument, plan->program, call->a) {
@@ -117,7 +117,7 @@ static uint32_t walk_for(Survey *s, NodeId id, float frequency) {
     mention(s, plan_root(s->plan, loop->a), true);
     uint32_t size = walk(s, loop->a, frequency) + walk(s, loop->b, frequency);
     size += walk(s, loop->c, frequency);
-    LoopSite site = {id, frequency, constant_trips(s->plan, loop),
+    PlannedLoop site = {id, frequency, constant_trips(s->plan, loop),
                      .first_call = s->routine->calls.count};
     float body_frequency = frequency * (float)(site.trips ? site.trips : USUAL_TRIPS);
     uint32_t loops_before = ++s->loop_count;

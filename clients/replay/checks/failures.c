@@ -1,0 +1,122 @@
+// failures.c: what a replay has found: failures, and the events of the queues.
+#include "clients/replay/checks/parts.h"
+
+enum { KEPT_PER_CHECK = 5 };
+
+const char *const check_names[CHECK_COUNT] = {"unsafe_writes", "queue", "shadow",      "vblank",
+                                              "cpu",           "races", "max_dropped", "max_lag"};
+
+const char *const queue_event_names[] = {"queued", "dropped", "cancelled", "uploaded", NULL};
+
+static const char *format_message(Arena *arena, const char *format, va_list arguments)
+    PRINTF_LIKE(2, 0);
+
+static const char *format_message(Arena *arena, const char *format, va_list arguments) {
+    Text text = {.arena = arena};
+    text_vprintf(&text, format, arguments);
+    return text_string(&text);
+}
+
+// Counts the failure, and says whether it is new enough to be described.
+static bool count(Replay *replay, const Failure *failure) {
+    if (replay->is_forked) // a fork moves the beam, so only what does not depend on time counts
+        return !replay->fork_failure &&
+               (failure->check == CHECK_QUEUE || failure->check == CHECK_SHADOW ||
+                failure->check == CHECK_CPU);
+    replay->totals.failures[failure->check]++;
+    unsigned kept = 0;
+    for (uint32_t i = 0; i < replay->failures.count; i++) {
+        Failure *earlier = &replay->failures.items[i];
+        kept += earlier->check == failure->check;
+        if (earlier->check == failure->check && earlier->pc == failure->pc) {
+            earlier->times++;
+            return false;
+        }
+    }
+    return kept < KEPT_PER_CHECK;
+}
+
+static void keep(Replay *replay, Failure failure, const char *message) {
+    failure.message = message;
+    failure.times = 1;
+    if (replay->is_forked)
+        replay->fork_failure = message;
+    else
+        VECTOR_PUSH(replay->arena, replay->failures, failure);
+}
+
+void failure_add_at(Replay *replay, Failure failure, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (count(replay, &failure))
+        keep(replay, failure, format_message(replay->arena, format, arguments));
+    va_end(arguments);
+}
+
+void failure_add(Replay *replay, Check check, uint16_t pc, const char *format, ...) {
+    Failure failure = {.check = check,
+                       .frame = replay->now.frame,
+                       .scanline = emulator_scanline(replay->emulator),
+                       .pc = pc};
+    va_list arguments;
+    va_start(arguments, format);
+    if (count(replay, &failure))
+        keep(replay, failure, format_message(replay->arena, format, arguments));
+    va_end(arguments);
+}
+
+QueueEvent queue_event_now(const Replay *replay, QueueEventKind kind, VramWrite first) {
+    return (QueueEvent){.frame = replay->now.frame,
+                        .scanline = emulator_scanline(replay->emulator),
+                        .address = first.address,
+                        .site = first.site,
+                        .kind = kind,
+                        .value = first.value,
+                        .count = 1};
+}
+
+void queue_event_commit(Replay *replay, QueueEvent event) {
+    if (replay->is_forked)
+        return;
+    uint64_t total = ++replay->totals.queue_events[event.kind];
+    uint32_t limit = replay->options.max_dropped;
+    if (event.kind == QUEUE_DROPPED && limit != NO_LIMIT && total > limit)
+        failure_add_at(replay,
+                       (Failure){.check = CHECK_MAX_DROPPED,
+                                 .frame = event.frame,
+                                 .scanline = event.scanline,
+                                 .pc = event.site},
+                       "the write to $%04X is dropped, and --max-dropped is %u", event.address,
+                       limit);
+    if (!replay->options.keeps_events)
+        return;
+    VECTOR_PUSH(replay->arena, replay->events, event);
+    QueueEvent *events = replay->events.items; // an undecided event comes late, and moves back
+    for (uint32_t at = replay->events.count - 1; at > 0 && events[at - 1].frame > event.frame;
+         at--) {
+        events[at] = events[at - 1];
+        events[at - 1] = event;
+    }
+}
+
+bool replay_enforces(const Replay *replay, Check check) {
+    return replay->debug || check == CHECK_UNSAFE_WRITES;
+}
+
+bool replay_passed(const Replay *replay) {
+    for (Check check = 0; check < CHECK_COUNT; check++)
+        if (replay->totals.failures[check] && replay_enforces(replay, check))
+            return false;
+    return true;
+}
+
+const char *replay_describe(const Replay *replay, const Failure *failure) {
+    Text text = {.arena = replay->arena};
+    text_printf(&text, "%s: frame %u, scanline %u, %s %s: %s", check_names[failure->check],
+                failure->frame, failure->scanline,
+                debug_origin(replay->debug, failure->pc) ? "in" : "at",
+                debug_place(replay->arena, replay->debug, failure->pc), failure->message);
+    if (failure->times > 1)
+        text_printf(&text, " (%u times here)", failure->times);
+    return text_string(&text);
+}

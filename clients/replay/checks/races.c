@@ -1,0 +1,261 @@
+// races.c: shows that a call into the runtime acts as one step, wherever an NMI lands in it.
+//
+// At each instruction boundary of the call, a fork of the console gets an NMI at once. It then
+// runs on, and gets further NMIs at points that depend on the program's progress and not on the
+// clock: when it waits, or has made a number of further calls. So two forks differ only by where
+// the first NMI came. Each must end as the first or the last does, and satisfy the queue model.
+#include "clients/replay/checks/parts.h"
+
+#include <string.h>
+
+enum {
+    MIN_ROUNDS = 2,
+    MAX_ROUNDS = 8,
+    CALLS_PER_ROUND = 8,
+    SLICE_CYCLES = 4000, // less than from LATE_LINE to VBlank
+    LATE_LINE = 200,
+    MAX_CYCLES = 16 * FRAME_CYCLES,
+};
+
+// What one NMI shows.
+typedef struct {
+    uint32_t uploads; // a digest
+    Scroll scroll;
+    uint8_t control, mask, palette[32], oam[256];
+} Round;
+
+typedef struct {
+    Round rounds[MAX_ROUNDS];
+    unsigned round_count;
+    uint32_t direct_digest;
+    uint8_t ram[RAM_SIZE];
+    const char *failure; // of a check
+} Outcome;
+
+typedef struct {
+    Console console;
+    Progress progress;
+    VramWrite direct_writes[MAX_OBSERVED_WRITES];
+} Snapshot;
+
+typedef struct {
+    const char *name;
+    uint16_t address, size;
+} Watched;
+
+struct Racer {
+    Snapshot entry, boundary;
+    Outcome before, after, inside;
+    VECTOR(Watched) watched; // the program's variables, and those of the runtime that it can read
+    bool call_waits;
+};
+
+static Racer *create_racer(Replay *replay) {
+    Racer *racer = ARENA_NEW(replay->arena, Racer);
+    for (size_t i = 0; i < replay->debug->variable_count; i++) {
+        const DebugVariable *variable = &replay->debug->variables[i];
+        bool is_visible =
+            !variable->is_runtime || variable == replay->overflow || variable == replay->drop_count;
+        if (is_visible && variable->address + variable->type->size <= RAM_SIZE)
+            VECTOR_PUSH(replay->arena, racer->watched,
+                        (Watched){variable->name, variable->address, variable->type->size});
+    }
+    return racer;
+}
+
+static void save(const Replay *replay, Snapshot *snapshot) {
+    snapshot->console = replay->emulator->console;
+    snapshot->progress = replay->now;
+    memcpy(snapshot->direct_writes, replay->direct_writes,
+           replay->now.direct_count * sizeof(VramWrite));
+}
+
+static void restore(Replay *replay, const Snapshot *snapshot) {
+    replay->emulator->console = snapshot->console;
+    replay->now = snapshot->progress;
+    memcpy(replay->direct_writes, snapshot->direct_writes,
+           replay->now.direct_count * sizeof(VramWrite));
+    replay_adjust_emulator(replay);
+}
+
+// Runs the main thread for at most `cycles`, with no VBlank of its own.
+static Stop run_main(Replay *replay, uint64_t cycles) {
+    unsigned line = emulator_scanline(replay->emulator);
+    if ((line >= LATE_LINE && line <= VBLANK_LINE) ||
+        replay->emulator->console.cpu.nmi_cycle != NEVER)
+        emulator_postpone_vblank(replay->emulator);
+    uint64_t cycle = replay->emulator->console.cpu.cycle;
+    return replay_advance(replay, cycle + (cycles < SLICE_CYCLES ? cycles : SLICE_CYCLES));
+}
+
+// False if the call neither returns nor waits in any reasonable time.
+static bool finish_call(Replay *replay) {
+    const Cpu *cpu = &replay->emulator->console.cpu;
+    for (uint64_t limit = cpu->cycle + MAX_CYCLES; replay->now.call.kind && !replay->now.is_idle;) {
+        if (cpu->cycle > limit)
+            return false;
+        run_main(replay, SLICE_CYCLES);
+    }
+    return true;
+}
+
+// Under the handshake only a waiting program uploads, so it is given the time to get there.
+static void run_to_next_nmi(Replay *replay) {
+    const Cpu *cpu = &replay->emulator->console.cpu;
+    unsigned calls = replay->has_scenes ? UINT16_MAX : CALLS_PER_ROUND;
+    int64_t own_cycles = replay->has_scenes ? 2 * FRAME_CYCLES : SLICE_CYCLES;
+    while (finish_call(replay) && !replay->now.is_idle && calls && own_cycles > 0) {
+        uint64_t start = cpu->cycle;
+        calls -= run_main(replay, (uint64_t)own_cycles) == STOP_MARK;
+        own_cycles -= (int64_t)(cpu->cycle - start);
+    }
+}
+
+static void deliver_nmi(Replay *replay, Round *round) {
+    Emulator *emulator = replay->emulator;
+    const Ppu *ppu = &emulator->console.ppu;
+    *round = (Round){0};
+    if (!(ppu->control & CONTROL_NMI) || emulator->console.cpu.jammed)
+        return;
+    emulator_force_vblank(emulator);
+    uint64_t limit = emulator->console.cpu.cycle + MAX_CYCLES;
+    while ((replay_advance(replay, limit) != STOP_RTI || replay->now.nmi.depth) &&
+           emulator->console.cpu.cycle < limit) {
+    }
+    for (size_t i = 0; i < replay->upload_count; i++)
+        round->uploads =
+            digest_write(round->uploads, replay->uploads[i].address, replay->uploads[i].value);
+    if (ppu->mask & MASK_RENDERING) { // else nobody sees them
+        round->control = ppu->control;
+        round->mask = ppu->mask;
+        round->scroll = emulator_scroll(emulator);
+        memcpy(round->palette, ppu->palette, sizeof round->palette);
+        memcpy(round->oam, ppu->oam, sizeof round->oam);
+    }
+}
+
+static void find_outcome(Replay *replay, Outcome *outcome) {
+    replay->fork_failure = NULL;
+    unsigned count = 0;
+    for (bool waiting = true; count < MIN_ROUNDS || (waiting && count < MAX_ROUNDS); count++) {
+        if (count)
+            run_to_next_nmi(replay);
+        deliver_nmi(replay, &outcome->rounds[count]);
+        waiting = replay->now.transfers.count > 0;
+    }
+    outcome->round_count = count;
+    outcome->direct_digest = replay->now.direct_digest;
+    outcome->failure = replay->fork_failure;
+    memcpy(outcome->ram, replay->emulator->console.ram, RAM_SIZE);
+}
+
+// Names what differs, or gives NULL. `stale_oam` is what the PPU held before the first NMI.
+static const char *difference(const Racer *racer, const Outcome *reference,
+                              const uint8_t *stale_oam) {
+    const Outcome *outcome = &racer->inside;
+    for (unsigned i = 0; i < outcome->round_count && i < reference->round_count; i++) {
+        const Round *round = &outcome->rounds[i], *wanted = &reference->rounds[i];
+        if (round->uploads != wanted->uploads)
+            return "the nametable writes";
+        if (round->control != wanted->control || round->mask != wanted->mask)
+            return "PPUCTRL or PPUMASK";
+        if (round->scroll.x != wanted->scroll.x || round->scroll.y != wanted->scroll.y)
+            return "the scroll";
+        if (memcmp(round->palette, wanted->palette, sizeof round->palette) != 0)
+            return "the palette";
+        if (memcmp(round->oam, wanted->oam, sizeof round->oam) != 0 &&
+            (i > 0 || memcmp(round->oam, stale_oam, sizeof round->oam) != 0))
+            return "OAM";
+        if (racer->call_waits)
+            return NULL; // an NMI that comes before the wait may rightly make it a frame longer
+    }
+    if (outcome->round_count != reference->round_count ||
+        outcome->direct_digest != reference->direct_digest)
+        return "the nametable writes";
+    for (uint32_t i = 0; i < racer->watched.count; i++) {
+        const Watched *variable = &racer->watched.items[i];
+        if (memcmp(outcome->ram + variable->address, reference->ram + variable->address,
+                   variable->size) != 0)
+            return variable->name;
+    }
+    return NULL;
+}
+
+// Says what is wrong with `inside`, or gives NULL.
+static const char *judge(Replay *replay) {
+    const Racer *racer = replay->racer;
+    const uint8_t *stale_oam = racer->entry.console.ppu.oam;
+    if (racer->inside.failure)
+        return racer->inside.failure;
+    const char *from_before = difference(racer, &racer->before, stale_oam);
+    const char *from_after = from_before ? difference(racer, &racer->after, stale_oam) : NULL;
+    if (!from_after)
+        return NULL;
+    return text_format(
+        replay->arena,
+        "the outcome differs in %s from an NMI before the call, and in %s from one after it",
+        from_before, from_after);
+}
+
+typedef struct {
+    const char *fault; // the first
+    unsigned boundary, boundary_count;
+    uint16_t pc;
+} Verdict;
+
+static Verdict try_boundaries(Replay *replay, uint64_t end_cycle) {
+    Racer *racer = replay->racer;
+    const Cpu *cpu = &replay->emulator->console.cpu;
+    Verdict verdict = {0};
+    for (bool is_last = false; !is_last; verdict.boundary_count++) {
+        is_last = cpu->cycle >= end_cycle;
+        if (!verdict.fault) {
+            uint16_t pc = cpu->pc;
+            save(replay, &racer->boundary);
+            find_outcome(replay, &racer->inside);
+            verdict = (Verdict){judge(replay), verdict.boundary_count, verdict.boundary_count, pc};
+            restore(replay, &racer->boundary);
+            replay->totals.race_points++;
+        }
+        for (uint64_t cycle = cpu->cycle; cpu->cycle == cycle;)
+            run_main(replay, 1);
+    }
+    return verdict;
+}
+
+static Verdict try_call(Replay *replay) {
+    Racer *racer = replay->racer;
+    if (!finish_call(replay))
+        return (Verdict){0};
+    uint64_t end_cycle = replay->emulator->console.cpu.cycle;
+    racer->call_waits = racer->entry.progress.call.routine->waits;
+    find_outcome(replay, &racer->after);
+    restore(replay, &racer->entry);
+    find_outcome(replay, &racer->before);
+    restore(replay, &racer->entry);
+    replay->totals.raced_calls++;
+    return try_boundaries(replay, end_cycle);
+}
+
+void races_try_call(Replay *replay) {
+    if (!replay->racer)
+        replay->racer = create_racer(replay);
+    Picture *picture = replay->emulator->picture;
+    replay->emulator->picture = NULL;
+    save(replay, &replay->racer->entry);
+    replay->is_forked = true;
+    replay_adjust_emulator(replay);
+    Verdict verdict = try_call(replay);
+    replay->is_forked = false;
+    restore(replay, &replay->racer->entry);
+    replay->emulator->picture = picture;
+
+    const Call *call = &replay->now.call;
+    if (verdict.fault)
+        failure_add(replay, CHECK_RACES, call->site,
+                    "an NMI at boundary %u of %u in %s, before $%04X in %s: %s", verdict.boundary,
+                    verdict.boundary_count - 1,
+                    call->routine->builtin ? call->routine->builtin : call->routine->name,
+                    verdict.pc, debug_place(replay->arena, replay->debug, verdict.pc),
+                    verdict.fault);
+}

@@ -1,0 +1,290 @@
+// sandbox.c: runs one test in a Lua state that cannot reach files, processes or the network, and
+// whose time and memory are limited.
+#include "clients/replay/report.h"
+#include "clients/replay/script/game.h"
+#include "compiler/compiler.h"
+
+#include <lua5.4/lualib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_MEMORY = 256 << 20, MAX_TEXT = 1 << 16, MAX_LINES = 8, TICKS_PER_SECOND = 20 };
+
+#define CHUNK "script"
+
+extern const InputFile embedded_prelude[];
+
+// A signal handler has no other way to them.
+static lua_State *timed_state;
+static volatile sig_atomic_t ticks_left;
+
+const char *script_timeout_message(Arena *arena, uint32_t seconds) {
+    return text_format(
+        arena,
+        "the script was stopped after computing for %s: it may be in an "
+        "endless loop. Frames pass only in game:wait, game:wait_until and game:press",
+        report_count(arena, seconds, "second"));
+}
+
+// It fires again at each instruction, so pcall cannot hold it off for long.
+static void stop_script(lua_State *lua, lua_Debug *activation) {
+    (void)activation;
+    Game *game = game_of(lua);
+    lua_pushstring(lua, script_timeout_message(game->arena, game->settings->seconds));
+    lua_error(lua);
+}
+
+static void tick(int signal_number) {
+    (void)signal_number;
+    if (game_of(timed_state)->is_emulating)
+        return;
+    ticks_left--;
+    if (ticks_left == 0) // NOLINTNEXTLINE(bugprone-signal-handler): Lua allows this one call
+        lua_sethook(timed_state, stop_script, LUA_MASKCOUNT, 1);
+    if (ticks_left < -TICKS_PER_SECOND / 4)
+        _exit(EXIT_OUT_OF_TIME); // in a coroutine, a finalizer or a long match
+}
+
+static void set_timer(lua_State *lua, bool on) {
+    timed_state = lua;
+    ticks_left = (sig_atomic_t)game_of(lua)->settings->seconds * TICKS_PER_SECOND;
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL);
+    struct timeval period = {.tv_usec = on ? 1000000 / TICKS_PER_SECOND : 0};
+    setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+}
+
+static void *allocate(void *context, void *block, size_t old_size, size_t size) {
+    Game *game = context;
+    size_t others = game->memory - (block ? old_size : 0);
+    if (size > MAX_MEMORY - others)
+        return NULL;
+    void *moved = NULL;
+    if (size)
+        moved = realloc(block, size);
+    else
+        free(block);
+    if (moved || !size)
+        game->memory = others + size;
+    return moved;
+}
+
+static json_t *json_text(Arena *arena, const char *text) {
+    return json_string(
+        command_printable(arena, arena_string(arena, text, strnlen(text, MAX_TEXT))));
+}
+
+static int print(lua_State *lua) {
+    Text *output = &game_of(lua)->output;
+    int count = lua_gettop(lua);
+    for (int i = 1; i <= count && output->size < MAX_TEXT; i++) {
+        text_printf(output, "%s%.*s", i > 1 ? "\t" : "", MAX_TEXT, luaL_tolstring(lua, i, NULL));
+        lua_pop(lua, 1);
+    }
+    if (output->size < MAX_TEXT)
+        text_add(output, "\n");
+    return 0;
+}
+
+// The script's line at the first level from `*level` on that has one, or 0.
+static int script_line(lua_State *lua, int *level) {
+    lua_Debug frame;
+    while (*level < 100 && lua_getstack(lua, (*level)++, &frame))
+        if (lua_getinfo(lua, "Sl", &frame) && strcmp(frame.short_src, CHUNK) == 0)
+            return frame.currentline;
+    return 0;
+}
+
+static int current_line(lua_State *lua) {
+    lua_pushinteger(lua, script_line(lua, &(int){0}));
+    return 1;
+}
+
+static int note_lines(lua_State *lua) {
+    json_t *lines = json_array();
+    for (int level = 0, line;
+         json_array_size(lines) < MAX_LINES && (line = script_line(lua, &level));)
+        json_array_append_new(lines, json_integer(line));
+    json_object_set_new(game_of(lua)->result, "lines", lines);
+    luaL_tolstring(lua, 1, NULL);
+    return 1;
+}
+
+static int refuse_name(lua_State *lua) {
+    static const char *const withheld[] = {"io",     "os",       "require", "package",
+                                           "dofile", "loadfile", "load",    "debug"};
+    const char *name = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
+    for (size_t i = 0; i < COUNT_OF(withheld); i++)
+        if (strcmp(name, withheld[i]) == 0)
+            return luaL_error(
+                lua, "`%s` is not available: a test cannot use files, processes or other code",
+                name);
+    return 0;
+}
+
+static void open_libraries(lua_State *lua) {
+    static const luaL_Reg libraries[] = {
+        {LUA_GNAME, luaopen_base},       {LUA_STRLIBNAME, luaopen_string},
+        {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
+        {LUA_UTF8LIBNAME, luaopen_utf8}, {LUA_COLIBNAME, luaopen_coroutine}};
+    static const char *const removed[] = {"dofile", "loadfile", "load"};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        luaL_requiref(lua, libraries[i].name, libraries[i].func, true);
+    for (size_t i = 0; i < COUNT_OF(removed); i++) {
+        lua_pushnil(lua);
+        lua_setglobal(lua, removed[i]);
+    }
+    lua_register(lua, "print", print);
+    lua_register(lua, "copy", variables_copy);
+    lua_pushglobaltable(lua);
+    lua_newtable(lua);
+    lua_pushcfunction(lua, refuse_name);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+    lua_settop(lua, 0);
+}
+
+static void seed_random(lua_State *lua, uint64_t seed) {
+    luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_getfield(lua, -1, LUA_MATHLIBNAME);
+    lua_getfield(lua, -1, "randomseed");
+    lua_pushinteger(lua, (lua_Integer)seed);
+    lua_call(lua, 1, 0);
+    lua_pop(lua, 2);
+}
+
+static void load(lua_State *lua, Bytes text, const char *name) {
+    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
+        text = (Bytes){text.data + 3, text.size - 3};
+    if (text.size >= 2 && (text.data[0] & 0xFE) == 0xFE)
+        luaL_error(lua, "the file is UTF-16 text; save it as UTF-8");
+    if (luaL_loadbufferx(lua, (const char *)text.data, text.size, name, "t"))
+        lua_error(lua);
+}
+
+// The list of tests is at index 1 from here on.
+static void list_tests(lua_State *lua) {
+    Game *game = game_of(lua);
+    json_t *tests = json_array();
+    json_object_set_new(game->result, "tests", tests);
+    for (lua_Integer i = 1; lua_geti(lua, 1, i) == LUA_TTABLE; i++, lua_settop(lua, 1)) {
+        lua_getfield(lua, 2, "name");
+        json_array_append_new(tests, json_text(game->arena, lua_tostring(lua, -1)));
+    }
+}
+
+static lua_Integer test_option(lua_State *lua, const char *name, lua_Integer otherwise) {
+    lua_getfield(lua, 2, name);
+    lua_Integer value = luaL_optinteger(lua, -1, otherwise);
+    lua_pop(lua, 1);
+    return value;
+}
+
+static void run_test(lua_State *lua, int index) {
+    Game *game = game_of(lua);
+    lua_pushboolean(lua, true);
+    lua_setfield(lua, 1, "closed");
+    if (lua_geti(lua, 1, index + 1) != LUA_TTABLE)
+        luaL_error(lua, "the file defines other tests each time that it runs");
+    uint64_t seed = test_option(lua, "seed", (lua_Integer)game->settings->subject->options.seed);
+    lua_Integer frames = test_option(lua, "frames", game->settings->frame_limit);
+    game->frame_limit = frames < MAX_FRAMES ? (uint32_t)frames : MAX_FRAMES;
+    seed_random(lua, seed);
+    lua_getfield(lua, 2, "body");
+    game_start(lua, seed);
+    lua_call(lua, 1, 0);
+
+    lua_getfield(lua, 1, "unfinished");
+    lua_pushnil(lua);
+    if (lua_next(lua, -2))
+        luaL_error(lua,
+                   CHUNK ":%d: expect(...) checks nothing by itself; add :equals(...) or the like",
+                   (int)lua_tointeger(lua, -1));
+}
+
+static int run_script(lua_State *lua) {
+    Game *game = game_of(lua);
+    int index = (int)lua_tointeger(lua, 1);
+    open_libraries(lua);
+    seed_random(lua, game->settings->subject->options.seed);
+    load(lua, embedded_prelude[0].content, "=prelude");
+    lua_pushcfunction(lua, current_line);
+    lua_call(lua, 1, 1);
+    load(lua, game->script->text, "=" CHUNK);
+    lua_call(lua, 0, 0);
+    if (index == LIST_TESTS)
+        list_tests(lua);
+    else
+        run_test(lua, index);
+    return 0;
+}
+
+// Lua starts a message with the chunk's name and a line.
+static void record_error(Game *game, const char *message) {
+    if (strncmp(message, CHUNK ":", sizeof CHUNK) == 0) {
+        char *end;
+        long line = strtol(message + sizeof CHUNK, &end, 10);
+        if (end[0] == ':' && end[1] == ' ')
+            message = end + 2;
+        if (json_array_size(json_object_get(game->result, "lines")) == 0)
+            json_object_set_new(game->result, "lines", json_pack("[I]", (json_int_t)line));
+    }
+    json_object_set_new(game->result, "error", json_text(game->arena, message));
+}
+
+static void record_replay(Game *game) {
+    Replay *replay = game->replay;
+    replay_finish(replay);
+    json_object_set_new(game->result, "frames", json_integer(replay->now.frame));
+    if (replay_passed(replay))
+        return;
+    Text text = {.arena = game->arena};
+    json_t *checks = json_array();
+    for (uint32_t i = 0; i < replay->failures.count; i++) {
+        const Failure *failure = &replay->failures.items[i];
+        if (replay_enforces(replay, failure->check)) {
+            text_printf(&text, "%s%s", text.size ? "\n" : "", replay_describe(replay, failure));
+            json_array_append_new(checks, report_failure_json(replay, failure));
+        }
+    }
+    json_object_set_new(game->result, "checks", checks);
+    record_error(game, text_string(&text));
+}
+
+json_t *script_run(const TestSettings *settings, const TestJob *job) {
+    Arena *arena = command_arena(settings->invocation);
+    Game *game = ARENA_NEW(arena, Game);
+    *game = (Game){.settings = settings,
+                   .script = job->script,
+                   .arena = arena,
+                   .result = json_pack("{s[]}", "updated"),
+                   .output = {.arena = arena}};
+    lua_State *lua = lua_newstate(allocate, game);
+    if (!lua)
+        abort();
+    *(Game **)lua_getextraspace(lua) = game;
+    lua_pushcfunction(lua, note_lines);
+    lua_pushcfunction(lua, run_script);
+    lua_pushinteger(lua, job->index);
+    set_timer(lua, true);
+    int status = lua_pcall(lua, 1, 0, 1);
+    bool timed_out = ticks_left <= 0;
+    set_timer(lua, false);
+
+    if (timed_out)
+        record_error(game, script_timeout_message(arena, settings->seconds));
+    else if (status == LUA_ERRMEM)
+        record_error(game, text_format(arena, "the script needs more than %d MiB of memory",
+                                       MAX_MEMORY >> 20));
+    else if (status)
+        record_error(game,
+                     lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "an error without a message");
+    if (game->replay)
+        record_replay(game);
+    if (game->output.size)
+        json_object_set_new(game->result, "output", json_text(arena, text_string(&game->output)));
+    json_object_set_new(game->result, "seconds", json_real((double)clock() / CLOCKS_PER_SEC));
+    return game->result;
+}

@@ -213,7 +213,7 @@ Replay *replay_start(Arena *arena, Emulator *emulator, const DebugInfo *debug,
     replay->options = options;
     replay->overflow = runtime_variable(debug, "runtime_background_queue_overflow", 1);
     replay->shadow = runtime_variable(debug, "runtime_background_shadow", SHADOW_SIZE);
-    replay->drop_count = runtime_variable(debug, "runtime_transfers_dropped", 1);
+    replay->drop_count = runtime_variable(debug, "runtime_vram_dropped", 1);
     emulator->observer = observe;
     emulator->context = replay;
     emulator->stack_floor = debug && debug->stack_low >= 0x100 ? (uint8_t)debug->stack_low : 0;

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Consoles differ in this. With Nestopia's choice, the two can be compared to the cycle.
+enum { POWER_ON_DOT = 35 };
+
 Emulator *emulator_open(const uint8_t *rom, size_t size, const char **error) {
     Emulator *emulator = calloc(1, sizeof *emulator);
     *error = emulator ? cartridge_load(&emulator->cartridge, rom, size)
@@ -40,6 +43,7 @@ void emulator_power_on(Emulator *emulator, uint64_t seed) {
     fill_with_noise(console->ppu.oam, sizeof console->ppu.oam, 0xFF, &seed);
     fill_with_noise(console->ppu.palette, sizeof console->ppu.palette, 0x3F, &seed);
     console->ppu.overflow_line = UINT16_MAX;
+    console->ppu.dot = POWER_ON_DOT;
     cartridge_power_on(emulator);
     emulator_reset(emulator);
 }

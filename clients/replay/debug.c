@@ -98,7 +98,7 @@ static bool is_sound(const Reader *reader, const DebugType *type, bool *sound, u
         ok = ok && type->size >= 1 && type->size <= 2;
     if (type->element)
         ok = ok && is_sound(reader, type->element, sound, depth + 1);
-    if (ok && type->kind == DEBUG_ARRAY) {
+    if (ok && type->element && type->kind == DEBUG_ARRAY) {
         int64_t count = (int64_t)type->high - type->low + 1;
         ok = count >= 0 && count < ADDRESSES && count * type->element->size == type->size;
     }

@@ -75,7 +75,9 @@ static bool movie_has_ended(const Session *session) {
 
 // After the movie's end no button is held.
 static void feed_movie(Session *session) {
-    Pads *pads = &session->replay->emulator->console.pads;
+    Console *console = &session->replay->emulator->console;
+    if (console->ppu.vblank_was_missed && !(console->ppu.control & CONTROL_NMI))
+        return; // a program that polls for VBlank loses this frame, but not in FCEUX
     MovieFrame frame = {0};
     for (unsigned left = session->movie_position ? 1 : 1 + MOVIE_LEAD;
          left && !movie_has_ended(session); left--) {
@@ -85,7 +87,7 @@ static void feed_movie(Session *session) {
             left = 1 + MOVIE_LEAD;
         }
     }
-    memcpy(pads->held, frame.pads, sizeof pads->held);
+    memcpy(console->pads.held, frame.pads, sizeof frame.pads);
 }
 
 static void run_frame(Session *session) {

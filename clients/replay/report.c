@@ -149,6 +149,17 @@ json_t *report_failure_json(const Replay *replay, const Failure *failure) {
     return object;
 }
 
+static json_t *raced_json(const Replay *replay) {
+    json_t *raced = json_object();
+    for (size_t i = 0; i < replay->debug->routine_count; i++) {
+        const DebugRoutine *routine = &replay->debug->routines[i];
+        if (replay->race_points[i])
+            json_object_set_new(raced, routine->builtin ? routine->builtin : routine->name,
+                                json_integer((json_int_t)replay->race_points[i]));
+    }
+    return raced;
+}
+
 json_t *report_json(const Replay *replay) {
     const Totals *totals = &replay->totals;
     json_t *checks = json_object(), *failures = json_array(), *notes = json_array();
@@ -170,7 +181,9 @@ json_t *report_json(const Replay *replay) {
     for (QueueEventKind kind = 0; kind <= QUEUE_UPLOADED; kind++)
         json_object_set_new(result, queue_event_names[kind],
                             json_integer((json_int_t)totals->queue_events[kind]));
-    if (replay->options.races)
+    if (replay->options.races) {
         json_object_set_new(result, "race_points", json_integer((json_int_t)totals->race_points));
+        json_object_set_new(result, "raced", raced_json(replay));
+    }
     return result;
 }

@@ -44,6 +44,7 @@ void calls_prepare(Replay *replay) {
     if (!debug)
         return;
     replay->routine_numbers = ARENA_ARRAY(replay->arena, uint32_t, ROM_START);
+    replay->race_points = ARENA_ARRAY(replay->arena, uint64_t, debug->routine_count);
     replay->call_kinds = ARENA_ARRAY(replay->arena, CallKind, debug->routine_count);
     for (size_t i = 0; i < debug->routine_count; i++) {
         const DebugRoutine *routine = &debug->routines[i];

@@ -240,6 +240,7 @@ static Verdict try_call(Replay *replay) {
 void races_try_call(Replay *replay) {
     if (!replay->racer)
         replay->racer = create_racer(replay);
+    uint64_t points = replay->totals.race_points;
     Picture *picture = replay->emulator->picture;
     replay->emulator->picture = NULL;
     save(replay, &replay->racer->entry);
@@ -251,6 +252,8 @@ void races_try_call(Replay *replay) {
     replay->emulator->picture = picture;
 
     const Call *call = &replay->now.call;
+    replay->race_points[call->routine - replay->debug->routines] +=
+        replay->totals.race_points - points;
     if (verdict.fault)
         failure_add(replay, CHECK_RACES, call->site,
                     "an NMI at boundary %u of %u in %s, before $%04X in %s: %s", verdict.boundary,

@@ -102,6 +102,7 @@ struct Replay {
     Progress now;
 
     Totals totals;
+    uint64_t *race_points; // by routine
     FrameCost last_frame;
     VECTOR(Failure) failures;  // the first few of each check
     VECTOR(QueueEvent) events; // in order; the caller may empty it

@@ -90,6 +90,7 @@ typedef struct {
     uint16_t overflow_line; // the first of this frame with more than eight sprites
     uint8_t control, mask, status, fine_x, oam_address, read_buffer, open_bus;
     bool second_write, odd_frame, short_line, warm, vblank_suppressed, frame_ended;
+    bool vblank_was_missed; // a read at the very dot kept the latest from raising its flag
     TileRow fetched[34];
     uint8_t palette[32], oam[256], nametables[0x1000];
 } Ppu;

@@ -68,7 +68,13 @@ static inline void core_stop(const Core *core, Stop stop) {
 }
 
 static inline uint8_t read_device(Core *core, uint16_t address) {
-    core->loop_state = 0;
+    const Ppu *ppu = &core->emulator->console.ppu;
+    bool will_repeat = address == PPUSTATUS && !(ppu->status & STATUS_VBLANK) &&
+                       core->cycle * DOTS_PER_CYCLE < ppu->quiet_until;
+    if (will_repeat)
+        core->emulator->polled_at = core->cycle;
+    else
+        core->loop_state = 0;
     core->emulator->console.cpu.cycle = core->cycle;
     return bus_read(core->emulator, address);
 }

@@ -40,19 +40,29 @@ static inline uint8_t shift_right(Core *core, uint8_t value, uint8_t incoming) {
     return note(core, value >> 1 | incoming << 7);
 }
 
+// A loop that polls the PPU is not idle, but it does repeat until a flag may change.
+static inline void skip_loop(Core *core) {
+    const Emulator *emulator = core->emulator;
+    uint64_t period = core->cycle - core->loop_cycle, end = emulator->deadline;
+    uint64_t quiet_end = emulator->console.ppu.quiet_until / DOTS_PER_CYCLE;
+    bool polls = emulator->polled_at > core->loop_cycle;
+    if (polls && quiet_end < end)
+        end = quiet_end;
+    if (core->cycle >= end)
+        return;
+    if (emulator->stop_when_idle && !polls)
+        core_stop(core, STOP_IDLE);
+    else if (!core->traced)
+        core->cycle += (end - 1 - core->cycle) / period * period;
+}
+
 static inline void jumped_back(Core *core) {
-    Emulator *emulator = core->emulator;
     uint64_t state = core->pc | (uint64_t)core->a << 16 | (uint64_t)core->x << 24 |
                      (uint64_t)core->y << 32 | (uint64_t)core->sp << 40 |
                      (uint64_t)core->result << 48 | (uint64_t)(core->flags >> 2) << 57 |
                      (uint64_t)core->carry << 63;
-    if (UNLIKELY(state == core->loop_state && core->cycle < emulator->deadline)) {
-        uint64_t period = core->cycle - core->loop_cycle;
-        if (emulator->stop_when_idle)
-            core_stop(core, STOP_IDLE);
-        else if (!core->traced)
-            core->cycle += (emulator->deadline - 1 - core->cycle) / period * period;
-    }
+    if (UNLIKELY(state == core->loop_state))
+        skip_loop(core);
     core->loop_state = state;
     core->loop_cycle = core->cycle;
 }

@@ -110,6 +110,7 @@ static Stop run_stretch(Emulator *emulator, uint64_t until) {
         deadline = earlier(deadline, apu_irq_cycle(&console->apu));
     emulator->deadline = earlier(deadline, cpu->nmi_cycle);
     emulator->stop = STOP_NONE;
+    emulator->polled_at = 0;
     cpu_run(emulator);
     return emulator->stop;
 }

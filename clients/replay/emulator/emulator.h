@@ -76,6 +76,7 @@ typedef struct {
     Cartridge cartridge;
     Stop stop;
     uint64_t deadline;
+    uint64_t polled_at; // the latest read of PPUSTATUS in this run that changed nothing
     uint32_t window_offset[2];
     uint8_t window[0x8000]; // a copy of the PRG banks now at $8000
 } Emulator;

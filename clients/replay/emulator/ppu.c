@@ -32,6 +32,7 @@ static void begin_vblank(Console *console, uint64_t clock) {
         if (ppu->control & CONTROL_NMI)
             console->cpu.nmi_cycle = sampling_cycle(clock);
     }
+    ppu->vblank_was_missed = ppu->vblank_suppressed;
     ppu->vblank_suppressed = false;
     ppu->vblank_clock = clock;
     ppu->frame_ended = true;

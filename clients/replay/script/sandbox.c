@@ -106,7 +106,8 @@ static int note_lines(lua_State *lua) {
     json_t *lines = json_array();
     for (int level = 0, line;
          json_array_size(lines) < MAX_LINES && (line = script_line(lua, &level));)
-        json_array_append_new(lines, json_integer(line));
+        if (line != json_integer_value(json_array_get(lines, json_array_size(lines) - 1)))
+            json_array_append_new(lines, json_integer(line));
     json_object_set_new(game_of(lua)->result, "lines", lines);
     luaL_tolstring(lua, 1, NULL);
     return 1;

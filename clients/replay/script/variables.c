@@ -248,6 +248,14 @@ static int view_pairs(lua_State *lua) {
     return 1;
 }
 
+static const DebugInfo *check_debug(lua_State *lua) {
+    const DebugInfo *debug = game_of(lua)->replay->debug;
+    if (debug)
+        return debug;
+    luaL_error(lua, "a ROM has no variables; test the program's source");
+    __builtin_unreachable();
+}
+
 static const char *without_unit(const char *name) {
     const char *dot = strchr(name, '.');
     return dot ? dot + 1 : name;
@@ -255,9 +263,7 @@ static const char *without_unit(const char *name) {
 
 // A unit's variable may go without its unit's name, if no other has the same.
 static const DebugVariable *find_variable(lua_State *lua, const char *name) {
-    const DebugInfo *debug = game_of(lua)->replay->debug;
-    if (!debug)
-        luaL_error(lua, "a ROM has no variables; test the program's source");
+    const DebugInfo *debug = check_debug(lua);
     const DebugVariable *found = debug_variable(debug, name);
     if (found)
         return found;
@@ -274,7 +280,7 @@ static const DebugVariable *find_variable(lua_State *lua, const char *name) {
 }
 
 static bool is_unit(lua_State *lua, const char *name) {
-    const DebugInfo *debug = game_of(lua)->replay->debug;
+    const DebugInfo *debug = check_debug(lua);
     size_t length = strlen(name);
     for (size_t i = 0; i < debug->variable_count; i++)
         if (strncasecmp(debug->variables[i].name, name, length) == 0 &&
@@ -288,7 +294,7 @@ static View check_variable(lua_State *lua, const char *name) {
     const DebugVariable *variable = find_variable(lua, name);
     if (variable)
         return (View){variable->type, variable, variable->address, 1, 0, variable->in_columns};
-    const DebugInfo *debug = game_of(lua)->replay->debug;
+    const DebugInfo *debug = check_debug(lua);
     Text names = {.arena = game_of(lua)->arena};
     for (size_t i = 0, listed = 0; i < debug->variable_count && listed <= MOST_LISTED; i++)
         if (!debug->variables[i].is_runtime)
@@ -309,8 +315,7 @@ static void push_scope(lua_State *lua, const char *prefix);
 
 static int scope_get(lua_State *lua) {
     const char *name = push_full_name(lua);
-    if (!debug_variable(game_of(lua)->replay->debug, name) && game_of(lua)->replay->debug &&
-        is_unit(lua, name)) {
+    if (!debug_variable(check_debug(lua), name) && is_unit(lua, name)) {
         push_scope(lua, lua_pushfstring(lua, "%s.", name));
         return 1;
     }

@@ -75,7 +75,7 @@ static bool movie_has_ended(const Session *session) {
 
 // After the movie's end no button is held.
 static void feed_movie(Session *session) {
-    Console *console = &session->replay->emulator->console;
+    ConsoleState *console = &session->replay->emulator->console;
     if (console->ppu.vblank_was_missed && !(console->ppu.control & CONTROL_NMI))
         return; // a program that polls for VBlank loses this frame, but not in FCEUX
     MovieFrame frame = {0};

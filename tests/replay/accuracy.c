@@ -9,7 +9,7 @@
 
 enum { MAX_FRAMES = 6000, RUNNING = 0x80, WANTS_RESET = 0x81, TEXT_SIZE = 1024 };
 
-static bool has_status(const Console *console) {
+static bool has_status(const ConsoleState *console) {
     return memcmp(console->work_ram + 1, "\xDE\xB0\x61", 3) == 0;
 }
 
@@ -25,7 +25,7 @@ static void squeeze(char *text, const uint8_t *bytes, size_t size) {
 }
 
 static bool passes(Emulator *emulator, char *text) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     for (unsigned frame = 0; frame < MAX_FRAMES; frame += 10) {
         emulator_run_frames(emulator, 10);
         if (!has_status(console)) {

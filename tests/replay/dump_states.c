@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 static void dump(const Emulator *emulator) {
-    const Console *console = &emulator->console;
+    const ConsoleState *console = &emulator->console;
     Scroll scroll = emulator_scroll(emulator);
     uint8_t registers[] = {console->ppu.control, console->ppu.mask, scroll.x & 0xFF,
                            scroll.x >> 8,        scroll.y & 0xFF,   scroll.y >> 8};

@@ -83,7 +83,7 @@ static void a_forced_vblank_interrupts_at_once_and_a_snapshot_undoes_it(void **s
     Emulator *emulator = OPEN(0, 1, 1, START("\x1E") COUNT_FRAMES);
     assert_true(emulator_boot(emulator, 10));
     assert_true(emulator_run_to(emulator, 0xC01E, FRAME_CYCLES));
-    static Console snapshot;
+    static ConsoleState snapshot;
     snapshot = emulator->console;
     emulator_force_vblank(emulator);
     assert_int_equal(emulator_run(emulator, NEVER), STOP_FRAME);

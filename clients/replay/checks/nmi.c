@@ -6,7 +6,7 @@ enum { SPOILED_X = 1, SPOILED_Y = 2, SPOILED_NAMETABLE = 4, NAMETABLE_BITS = 3 }
 
 void nmi_begin(Replay *replay) {
     Progress *now = &replay->now;
-    const Console *console = &replay->emulator->console;
+    const ConsoleState *console = &replay->emulator->console;
     // A handler that outlasts its frame is still the same handler, unless it never returns.
     if (now->nmi.depth && replay->debug) {
         now->nmi.depth++;
@@ -117,7 +117,7 @@ static void count_lag_frame(Replay *replay) {
 
 void nmi_end(Replay *replay) {
     Interrupt *nmi = &replay->now.nmi;
-    Console *console = &replay->emulator->console;
+    ConsoleState *console = &replay->emulator->console;
     if (!nmi->depth || --nmi->depth)
         return;
     console->cpu.instruction = nmi->interrupted_instruction; // it may be the site of a call

@@ -33,7 +33,7 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    Console console;
+    ConsoleState console;
     Progress progress;
     VramWrite direct_writes[MAX_OBSERVED_WRITES];
 } Snapshot;

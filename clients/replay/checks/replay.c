@@ -93,7 +93,7 @@ static void observe(void *context, const Event *event) {
 }
 
 static void check_shadow(Replay *replay) {
-    const Console *console = &replay->emulator->console;
+    const ConsoleState *console = &replay->emulator->console;
     const Progress *now = &replay->now;
     // With the screen off, a call writes the two one after the other.
     bool is_changing = now->call.kind && !(console->ppu.mask & MASK_RENDERING);
@@ -158,7 +158,7 @@ Stop replay_advance(Replay *replay, uint64_t cycle) {
 
 void replay_run_frame(Replay *replay) {
     Progress *now = &replay->now;
-    const Console *console = &replay->emulator->console;
+    const ConsoleState *console = &replay->emulator->console;
     if (replay->options.keeps_picture)
         replay->frame_start = *console;
     now->frame += now->has_booted;
@@ -236,7 +236,7 @@ void replay_finish(Replay *replay) {
 void replay_picture(Replay *replay, Picture *picture) {
     Emulator *emulator = replay->emulator;
     ArenaMark mark = arena_mark(replay->arena);
-    Console *present = arena_copy(replay->arena, &emulator->console, sizeof *present);
+    ConsoleState *present = arena_copy(replay->arena, &emulator->console, sizeof *present);
     Picture *other_picture = emulator->picture;
     emulator->console = replay->frame_start;
     emulator->observer = NULL;

@@ -65,7 +65,7 @@ typedef struct {
     bool found_idle;
 } Interrupt;
 
-// The part of a replay that changes as it runs. With the Console, it is a snapshot.
+// The part of a replay that changes as it runs. With the ConsoleState, it is a snapshot.
 typedef struct {
     uint32_t frame;
     bool has_booted, is_idle;
@@ -125,7 +125,7 @@ struct Replay {
     Racer *racer;
     bool is_forked;
     const char *fork_failure;
-    Console frame_start;
+    ConsoleState frame_start;
 };
 
 // Powers `emulator` on, and takes over its settings but for `picture`. It lives in `arena`.

@@ -4,7 +4,7 @@
 #include <string.h>
 
 void bus_report(Emulator *emulator, EventKind kind, uint16_t address, uint8_t value) {
-    const Console *console = &emulator->console;
+    const ConsoleState *console = &emulator->console;
     if (emulator->observer)
         emulator->observer(emulator->context, &(Event){.kind = kind,
                                                        .address = address,
@@ -31,7 +31,7 @@ static void strobe_pads(Pads *pads, bool high) {
 }
 
 uint8_t bus_read(Emulator *emulator, uint16_t address) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     uint8_t open_bus = address >> 8; // the last byte fetched, in the usual addressing modes
     if (address < 0x2000 || address >= 0x6000)
         return emulator_peek(emulator, address);
@@ -67,7 +67,7 @@ static void copy_page_to_oam(Emulator *emulator, uint8_t page) {
 }
 
 void bus_write(Emulator *emulator, uint16_t address, uint8_t value) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     if (address < 0x4000) {
         ppu_write(emulator, PPUCTRL | (address & 7), value);
     } else if (address >= 0x8000) {

@@ -51,11 +51,11 @@ static inline unsigned palette_index(unsigned address) {
     return address & (address & 3 ? 0x1F : 0x0F);
 }
 
-static inline unsigned nametable_index(const Console *console, unsigned address) {
+static inline unsigned nametable_index(const ConsoleState *console, unsigned address) {
     return console->mapper.nametable_offset[address >> 10 & 3] + (address & 0x3FF);
 }
 
-static inline unsigned pattern_index(const Console *console, unsigned address) {
+static inline unsigned pattern_index(const ConsoleState *console, unsigned address) {
     return console->mapper.chr_offset[address >> 12 & 1] + (address & 0xFFF);
 }
 

@@ -126,4 +126,4 @@ typedef struct {
     Pads pads;
     Ppu ppu;
     uint8_t work_ram[WORK_RAM_SIZE], chr_ram[0x2000];
-} Console;
+} ConsoleState;

@@ -80,7 +80,7 @@ static inline uint8_t read_device(Core *core, uint16_t address) {
 }
 
 static inline uint8_t read_ram(Core *core, uint16_t index) {
-    Console *console = &core->emulator->console;
+    ConsoleState *console = &core->emulator->console;
     if (UNLIKELY(console->unwritten[index])) {
         console->unwritten[index] = false;
         core_report(core, EVENT_UNWRITTEN_READ, index, console->ram[index]);
@@ -110,7 +110,7 @@ static inline void dummy_load(Core *core, uint16_t address) {
 }
 
 static inline void store(Core *core, uint16_t address, uint8_t value) {
-    Console *console = &core->emulator->console;
+    ConsoleState *console = &core->emulator->console;
     core->cycle++;
     core->loop_state = 0;
     if (core->traced)

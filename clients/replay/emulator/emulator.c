@@ -34,7 +34,7 @@ static void fill_with_noise(uint8_t *bytes, size_t size, uint8_t mask, uint64_t 
 }
 
 void emulator_power_on(Emulator *emulator, uint64_t seed) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     memset(console, 0, sizeof *console);
     memset(console->unwritten, true, sizeof console->unwritten);
     fill_with_noise(console->ram, sizeof console->ram, 0xFF, &seed);
@@ -49,7 +49,7 @@ void emulator_power_on(Emulator *emulator, uint64_t seed) {
 }
 
 void emulator_reset(Emulator *emulator) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     Cpu *cpu = &console->cpu;
     ppu_catch_up(emulator, cpu->cycle * DOTS_PER_CYCLE);
     console->ppu.control = console->ppu.mask = 0;
@@ -69,7 +69,7 @@ static uint64_t earlier(uint64_t a, uint64_t b) {
 }
 
 static bool frame_has_ended(Emulator *emulator) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     if (console->cpu.cycle >= ppu_vblank_cycle(&console->ppu))
         ppu_catch_up(emulator, console->cpu.cycle * DOTS_PER_CYCLE + 1);
     bool ended = console->ppu.frame_ended;
@@ -93,7 +93,7 @@ static Stop take_interrupt(Emulator *emulator) {
 }
 
 static Stop run_stretch(Emulator *emulator, uint64_t until) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     Cpu *cpu = &console->cpu;
     uint64_t deadline = earlier(until, ppu_vblank_cycle(&console->ppu));
     if (cpu->jammed) {
@@ -157,7 +157,7 @@ bool emulator_boot(Emulator *emulator, uint32_t max_frames) {
 
 // The dots that the PPU had yet to do are skipped, and a VBlank that has just begun is forgotten.
 static void move_beam(Emulator *emulator, unsigned line, unsigned dot) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     console->ppu.clock = console->cpu.cycle * DOTS_PER_CYCLE + 1;
     console->ppu.frame_ended = false;
     console->cpu.nmi_cycle = NEVER;
@@ -165,7 +165,7 @@ static void move_beam(Emulator *emulator, unsigned line, unsigned dot) {
 }
 
 void emulator_force_vblank(Emulator *emulator) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     move_beam(emulator, VBLANK_LINE, 1);
     console->ppu.clock -= DOTS_PER_CYCLE + 1; // so that the edge came in the cycle before
     ppu_catch_up(emulator, console->cpu.cycle * DOTS_PER_CYCLE);
@@ -177,7 +177,7 @@ void emulator_postpone_vblank(Emulator *emulator) {
 }
 
 uint8_t emulator_peek(const Emulator *emulator, uint16_t address) {
-    const Console *console = &emulator->console;
+    const ConsoleState *console = &emulator->console;
     if (address < 0x2000)
         return console->ram[address % RAM_SIZE];
     if (address < 0x6000)
@@ -189,7 +189,7 @@ uint8_t emulator_peek(const Emulator *emulator, uint16_t address) {
 }
 
 uint8_t emulator_peek_vram(const Emulator *emulator, uint16_t address) {
-    const Console *console = &emulator->console;
+    const ConsoleState *console = &emulator->console;
     address &= 0x3FFF;
     if (address >= PALETTES)
         return console->ppu.palette[palette_index(address)];
@@ -199,7 +199,7 @@ uint8_t emulator_peek_vram(const Emulator *emulator, uint16_t address) {
 }
 
 bool emulator_poke(Emulator *emulator, uint16_t address, uint8_t value) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     if (address < 0x2000) {
         console->ram[address % RAM_SIZE] = value;
         console->unwritten[address % RAM_SIZE] = false;

@@ -60,7 +60,7 @@ typedef struct {
 } Cartridge;
 
 typedef struct {
-    Console console;
+    ConsoleState console;
 
     // Settings, all off at first.
     Picture *picture; // drawn into if set; change it only at the end of a frame

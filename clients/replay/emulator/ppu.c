@@ -25,7 +25,7 @@ uint64_t ppu_vblank_cycle(const Ppu *ppu) {
     return sampling_cycle(ppu->clock + dots_until(ppu, VBLANK_LINE, FLAG_DOT));
 }
 
-static void begin_vblank(Console *console, uint64_t clock) {
+static void begin_vblank(ConsoleState *console, uint64_t clock) {
     Ppu *ppu = &console->ppu;
     if (!ppu->vblank_suppressed) {
         ppu->status |= STATUS_VBLANK;
@@ -196,7 +196,7 @@ static void write_address(Ppu *ppu, uint8_t value) {
 }
 
 static void write_data(Emulator *emulator, uint8_t value) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     uint16_t address = console->ppu.address & 0x3FFF;
     bus_report(emulator, EVENT_VRAM_WRITE, address, value);
     if (address >= PALETTES)

@@ -75,7 +75,7 @@ static bool sprite_zero_may_hit(const Ppu *ppu, unsigned line) {
 }
 
 static void fetch_tiles(Emulator *emulator, unsigned line, unsigned first, unsigned end) {
-    Console *console = &emulator->console;
+    ConsoleState *console = &emulator->console;
     Ppu *ppu = &console->ppu;
     if (!emulator->picture && !sprite_zero_may_hit(ppu, line)) {
         ppu->address = render_next_columns(ppu->address, end - first);

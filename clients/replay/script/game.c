@@ -15,7 +15,7 @@ Game *check_game(lua_State *lua) {
     return game_of(lua);
 }
 
-static Console *check_console(lua_State *lua) {
+static ConsoleState *check_console(lua_State *lua) {
     return &check_game(lua)->replay->emulator->console;
 }
 

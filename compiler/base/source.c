@@ -160,3 +160,18 @@ Bytes source_line(Build *build, FileId file, uint32_t line) {
         end--;
     return (Bytes){bytes + start, end - start};
 }
+
+void source_show(Text *text, Bytes bytes) {
+    const uint8_t *plain = bytes.data, *end = bytes.data + bytes.size;
+    for (const uint8_t *at = plain; at < end;) {
+        uint32_t size = source_character_size(at, end);
+        bool is_control = *at < ' ' || *at == 0x7F || (size == 2 && *at == 0xC2 && at[1] < 0xA0);
+        if (size == 0 || is_control) {
+            text_append(text, plain, (size_t)(at - plain));
+            text_add(text, *at == '\t' ? " " : "\xEF\xBF\xBD");
+            plain = at + (size ? size : 1);
+        }
+        at += size ? size : 1;
+    }
+    text_append(text, plain, (size_t)(end - plain));
+}

@@ -81,19 +81,16 @@ bool diagnostics_failed(const Build *build) {
 
 // Users' bytes as text that is safe to show: valid UTF-8, with no control character but LF.
 static const char *clean(Arena *arena, const char *string) {
-    const uint8_t *at = (const uint8_t *)string, *end = at + strlen(string);
     Text text = {.arena = arena};
-    while (at < end && text.size < LONGEST_MESSAGE) {
-        uint32_t size = source_character_size(at, end);
-        bool is_control =
-            (*at < ' ' && *at != '\n') || *at == 0x7F || (size == 2 && *at == 0xC2 && at[1] < 0xA0);
-        if (size == 0 || is_control)
-            text_add(&text, "\xEF\xBF\xBD");
-        else
-            text_append(&text, at, size);
-        at += size ? size : 1;
+    size_t length = strnlen(string, LONGEST_MESSAGE);
+    for (size_t at = 0; at < length; at++) {
+        const char *line_end = memchr(string + at, '\n', length - at);
+        size_t end = line_end ? (size_t)(line_end - string) : length;
+        source_show(&text, (Bytes){(const uint8_t *)string + at, end - at});
+        text_add(&text, line_end ? "\n" : "");
+        at = end;
     }
-    if (at < end)
+    if (string[length])
         text_add(&text, "...");
     return text_string(&text);
 }

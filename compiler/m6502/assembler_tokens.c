@@ -67,7 +67,7 @@ static AsmToken read_number(const Assembler *a, uint32_t start, unsigned radix) 
     int64_t value = 0;
     for (uint32_t at = digits; at < token.end; at++) {
         uint8_t c = folded(a->text[at]);
-        unsigned digit = is_digit(c) ? c - '0' : c >= 'a' ? c - 'a' + 10U : radix;
+        unsigned digit = is_digit(c) ? (unsigned)c - '0' : c >= 'a' ? c - 'a' + 10U : radix;
         value = value * radix + digit;
         if (digit >= radix || value > INT32_MAX)
             return token;

@@ -1,0 +1,142 @@
+// stack.c: the deepest that the stack can get: the main thread's deepest chain, with the
+// interrupt's on top. Assembly that pushes in a loop or sets the stack pointer has no depth that we
+// can prove, and then the stack keeps all the room that it can have.
+#include "compiler/link/flow.h"
+
+enum { RETURN_ADDRESS = 2, INTERRUPT_ENTRY = 3 };
+
+static uint32_t larger(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+// The bytes that an instruction needs on top of those that are there.
+static uint32_t depth_through(Linker *l, const Code *code, const Instruction *instruction) {
+    ObjectId target = operand_object(code, instruction);
+    bool is_call = instruction->mnemonic == M_JSR;
+    bool is_jump = instruction->mnemonic == M_JMP && instruction->mode == MODE_DIRECT;
+    if ((is_call || is_jump) && instruction->base != BASE_LABEL &&
+        (!target || l->objects[target].kind != OBJECT_CODE))
+        l->stack_is_exact = false;
+    uint32_t callee = target ? l->placed[target].stack : 0;
+    // Whoever takes a routine's address may call it.
+    if (target && l->objects[target].kind == OBJECT_CODE && instruction->mode != MODE_DIRECT)
+        is_call = true;
+    return callee + (is_call ? RETURN_ADDRESS : 0);
+}
+
+typedef struct {
+    Linker *l;
+    ObjectId id;
+    uint32_t *depths; // before each instruction, plus one; 0 if it has not been reached
+    Positions waiting;
+} Walk;
+
+static void arrive(Walk *walk, uint32_t position, uint32_t depth, uint32_t pushed) {
+    if (depth < walk->depths[position])
+        return;
+    walk->depths[position] = depth + 1;
+    walk->l->placed[walk->id].pushed[position] = (uint8_t)pushed;
+    VECTOR_PUSH(walk->l->scratch, walk->waiting, position);
+}
+
+static int change_of(const Code *code, uint32_t position, uint32_t pushed) {
+    switch (code->instructions[position].mnemonic) {
+    case M_PHA:
+    case M_PHP: return 1;
+    case M_PLA:
+    case M_PLP: return pushed ? -1 : 0;
+    case M_RTS: return flow_is_computed(code, position, pushed) ? -RETURN_ADDRESS : 0;
+    default: return 0;
+    }
+}
+
+// The runtime's reset starts the stack, and the rest of the runtime leaves it where it was.
+static bool loses_track(const Linker *l, const Code *code, const Instruction *instruction) {
+    RoutineId writer = code->origins[instruction->origin].routine;
+    return (instruction->mnemonic == M_TXS || instruction->mnemonic == M_BRK) &&
+           !(l->program->routines.items[writer].flags & ROUTINE_RUNTIME);
+}
+
+// Follows the flow until no depth grows. False if one grows without end.
+static bool walk_flow(Walk *walk) {
+    Linker *l = walk->l;
+    const Code *code = l->objects[walk->id].code;
+    Positions next = {0};
+    uint32_t most = 0; // without a cycle, each push is passed once
+    for (uint32_t i = 0; i < code->count; i++)
+        most += code->instructions[i].mnemonic == M_JSR ? RETURN_ADDRESS : change_of(code, i, 0);
+    arrive(walk, 0, 0, 0);
+    while (walk->waiting.count) {
+        uint32_t position = walk->waiting.items[--walk->waiting.count];
+        const Instruction *instruction = &code->instructions[position];
+        uint32_t depth = walk->depths[position] - 1, pushed = l->placed[walk->id].pushed[position];
+        if (depth > most)
+            return false;
+        if (loses_track(l, code, instruction))
+            l->stack_is_exact = false;
+        if (instruction->mnemonic == M_JSR && instruction->base == BASE_LABEL)
+            arrive(walk, l->placed[walk->id].labels[instruction->target], depth + RETURN_ADDRESS,
+                   0);
+        int change = change_of(code, position, pushed);
+        next.count = 0;
+        flow_successors(l, walk->id, position, pushed, &next);
+        for (uint32_t i = 0; i < next.count; i++)
+            arrive(walk, next.items[i], depth + change, pushed + change);
+    }
+    return true;
+}
+
+static uint32_t code_depth(Linker *l, ObjectId id) {
+    const Code *code = l->objects[id].code;
+    Walk walk = {.l = l, .id = id};
+    if (l->placed[id].moves_stack) {
+        walk.depths = ARENA_ARRAY(l->scratch, uint32_t, code->count);
+        l->placed[id].pushed = ARENA_ARRAY(l->scratch, uint8_t, code->count);
+        if (!walk_flow(&walk)) {
+            l->stack_is_exact = false;
+            walk.depths = NULL;
+        }
+    }
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; i < code->count; i++) {
+        uint32_t own = walk.depths && walk.depths[i] ? walk.depths[i] - 1 : 0;
+        deepest = larger(deepest, own + depth_through(l, code, &code->instructions[i]));
+    }
+    return deepest;
+}
+
+static uint32_t table_depth(const Linker *l, const Placed *table) {
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; i < table->edge_count; i++) {
+        ObjectId target = l->edges.items[table->first_edge + i];
+        bool is_routine = l->objects[target].kind == OBJECT_CODE;
+        deepest = larger(deepest, l->placed[target].stack + (is_routine ? RETURN_ADDRESS : 0));
+    }
+    return deepest;
+}
+
+bool stack_measure(Linker *l) {
+    l->stack_is_exact = true;
+    FOR_EACH_OBJECT (id, l->callees_first) {
+        bool is_code = l->objects[id].kind == OBJECT_CODE;
+        l->placed[id].stack = is_code ? code_depth(l, id) : table_depth(l, &l->placed[id]);
+    }
+    const ObjectId *roots = l->image->roots;
+    uint32_t depth = l->placed[roots[THREAD_MAIN]].stack;
+    if (roots[THREAD_INTERRUPT])
+        depth += INTERRUPT_ENTRY + l->placed[roots[THREAD_INTERRUPT]].stack;
+
+    MemoryRegion page = l->build->console->memory.stack;
+    Range room = {page.start, page.start + page.size};
+    for (uint32_t i = 0; i < l->claimed.count; i++) {
+        Range claimed = l->claimed.items[i];
+        if (claimed.start < room.end && claimed.end > room.start)
+            room.start = claimed.end < room.end ? claimed.end : room.end;
+    }
+    if (depth > room.end - room.start) {
+        overflow_stack(l, depth, room.end - room.start);
+        return false;
+    }
+    l->stack = (Range){l->stack_is_exact ? room.end - depth : room.start, room.end};
+    return true;
+}

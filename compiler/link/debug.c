@@ -233,7 +233,10 @@ const char *debug_write(const Linker *l) {
     text_add(&text, "],\"variables\":[");
     add_variables(l, &text);
     text_printf(&text,
-                "],\"stack\":{\"low\":%u,\"high\":%u},\"vblank\":{\"cycles\":%u,\"limit\":%u}}",
+                "],\"stack\":{\"low\":%u,\"high\":%u},\"vblank\":{\"cycles\":%u,\"limit\":%u",
                 l->stack.start, l->stack.end - 1, l->budget.cycles, l->budget.limit);
+    if (l->budget.is_metered)
+        text_printf(&text, ",\"largest_transfer\":%u", l->budget.largest);
+    text_add(&text, "}}");
     return text.data;
 }

@@ -184,7 +184,8 @@ const char *listing_write(const Linker *l, Bytes rom) {
     Lister lister = {.l = l, .text = &text, .labels = labels_make(l)};
     text_add(&text,
              "; To make the same ROM again: ca65 game.asm && ld65 -t none -o game.nes game.o\n"
-             "; After each instruction stand its address and its cycles at worst.\n\n");
+             "; After each instruction stand its address and its cycles at worst.\n\n"
+             "    .export __STACKSTART__: abs = $FFFF ; gives ld65's target `none` room\n\n");
     add_equates(&lister);
     size_t header_size = l->program->header.size;
     text_add(&text, "\n; the file's header\n");

@@ -134,7 +134,8 @@ bool rom_place(Linker *l) {
     FOR_EACH_OBJECT (id, l->linked) {
         if (!object_in_rom(&l->objects[id]))
             continue;
-        rank[id] = (float)l->placed[id].size + (l->objects[id].alignment > 1 ? ADDRESS_END : 0);
+        rank[id] =
+            (float)l->placed[id].size + (l->objects[id].alignment > 1 ? (float)ADDRESS_END : 0);
         VECTOR_PUSH(l->scratch, rom, id);
     }
     objects_sort(&rom, rank);

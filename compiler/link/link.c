@@ -6,6 +6,7 @@ static void write_outputs(const Linker *l) {
     CompileResult *result = l->build->result;
     result->rom = rom_encode(l);
     report_fill(l);
+    blocks_list(l);
     result->map = map_write(l);
     if (names_contain(options->emit, "asm")) {
         EmittedFile listing = {".asm", listing_write(l, result->rom)};

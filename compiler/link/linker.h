@@ -78,7 +78,8 @@ void overflow_stack(const Linker *l, uint32_t needed, uint32_t available);
 void overflow_rom(const Linker *l);
 
 // The outputs. All text is in the build's arena.
-void report_fill(const Linker *l); // the result's symbols, blocks and usage
+void report_fill(const Linker *l); // the result's symbols and usage
+void blocks_list(const Linker *l);
 const char *map_write(const Linker *l);
 void map_dump_frames(const Linker *l);
 const char *listing_write(const Linker *l, Bytes rom);

@@ -1,7 +1,5 @@
-// report.c: the symbols, blocks and usage of the build's result.
-#include "compiler/base/source.h"
+// report.c: the symbols and usage of the build's result.
 #include "compiler/link/linker.h"
-#include "compiler/link/print.h"
 
 #include <string.h>
 
@@ -22,49 +20,6 @@ static void add_symbols(const Linker *l) {
     }
 }
 
-static const char *reason_for(const Linker *l, ObjectId id) {
-    const Object *object = &l->objects[id];
-    if (id == l->image->roots[THREAD_MAIN])
-        return "the reset vector";
-    if (id == l->image->roots[THREAD_INTERRUPT])
-        return "the NMI vector";
-    const char *name =
-        l->placed[id].named_by ? object_name(l, l->placed[id].named_by) : "its declaration";
-    if (!object->needed_at.file)
-        return name;
-    const Routine *through = &l->program->routines.items[object->needed_through];
-    Text text = {.arena = l->build->arena};
-    text_add(&text, !object->needed_through ? name
-                    : through->builtin      ? through->builtin
-                                            : through->name);
-    text_add(&text, " at ");
-    const char *file = l->build->sources.items[object->needed_at.file].name;
-    source_show(&text, (Bytes){(const uint8_t *)file, strlen(file)});
-    text_add(&text, ":");
-    print_number(
-        &text, source_position(l->build, object->needed_at.file, object->needed_at.start).line, 0);
-    return text.data;
-}
-
-// A routine's RAM is its frame, which it shares with routines that are never active with it.
-static void add_blocks(const Linker *l) {
-    uint32_t *frame_bytes = ARENA_ARRAY(l->scratch, uint32_t, l->image->objects.count);
-    FOR_EACH_OBJECT (id, l->linked)
-        if (l->objects[id].kind == OBJECT_FRAME)
-            frame_bytes[l->objects[id].owner] += l->placed[id].size;
-    FOR_EACH_OBJECT (id, l->linked) {
-        const Object *object = &l->objects[id];
-        if (object->kind == OBJECT_FRAME || object->kind == OBJECT_FIXED)
-            continue;
-        uint32_t size = l->placed[id].size;
-        ResultBlock block = {.name = object_name(l, id),
-                             .needed_by = reason_for(l, id),
-                             .rom_bytes = object_in_rom(object) ? size : 0,
-                             .ram_bytes = object_in_rom(object) ? frame_bytes[id] : size};
-        VECTOR_PUSH(l->build->arena, l->build->result->blocks, block);
-    }
-}
-
 static uint32_t drawn_bytes(Bytes graphics) {
     static const uint8_t blank[TILE_SIZE];
     uint32_t bytes = 0;
@@ -75,7 +30,6 @@ static uint32_t drawn_bytes(Bytes graphics) {
 
 void report_fill(const Linker *l) {
     add_symbols(l);
-    add_blocks(l);
     const Budget *budget = &l->budget;
     Bytes graphics = l->program->graphics;
     const Usage usage[] = {

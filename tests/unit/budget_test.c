@@ -1,10 +1,7 @@
 // budget_test.c: the linker's count of cycles against the emulator's, on random flow graphs.
 #include "tests/unit/link_fixture.h"
 
-// The compiler has a type of the same name.
-#define Console EmulatedConsole
 #include "clients/replay/emulator/emulator.h"
-#undef Console
 
 #include <cmocka.h>
 

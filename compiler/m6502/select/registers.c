@@ -154,7 +154,7 @@ void fetch(Selector *s, Value value, Register reg) {
         fetch_folded(s, value, reg);
     } else {
         evict(s, reg);
-        Operand operand = operand_of(s, value, 0);
+        Operand operand = as_operand(s, value, 0);
         emit_load(s, reg, is_immediate(s, value) ? ir_root(s->f, value) : value, operand);
     }
 }
@@ -176,7 +176,7 @@ Operand address_of(Selector *s, const Inst *access, unsigned mask) {
     return operand;
 }
 
-Operand operand_of(Selector *s, Value value, unsigned index_mask) {
+Operand as_operand(Selector *s, Value value, unsigned index_mask) {
     if (is_immediate(s, value))
         return immediate_of(s, value);
     if (is_folded(s->f, value))

@@ -83,9 +83,9 @@ static Operand prepare_operands(Selector *s, Value first, Value second) {
         if (!is_folded(s->f, second) && !is_immediate(s, second))
             flush(s, second);
         fetch(s, first, REGISTER_A);
-        operand = operand_of(s, second, ANY_INDEX);
+        operand = as_operand(s, second, ANY_INDEX);
     } else {
-        operand = operand_of(s, second, ANY_INDEX);
+        operand = as_operand(s, second, ANY_INDEX);
         fetch(s, first, REGISTER_A);
     }
     vacate(s, REGISTER_A);

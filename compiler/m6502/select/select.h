@@ -97,7 +97,7 @@ void fetch(Selector *s, Value value, Register reg);
 // Loads the index of an access into one of the registers in `mask`.
 Operand address_of(Selector *s, const Inst *access, unsigned mask);
 // `value` as an instruction's operand: an immediate, its home, or a folded load's address.
-Operand operand_of(Selector *s, Value value, unsigned index_mask);
+Operand as_operand(Selector *s, Value value, unsigned index_mask);
 // Notes that `reg` has been given the running instruction's value.
 void define(Selector *s, Register reg);
 void forget(Selector *s, unsigned mask);

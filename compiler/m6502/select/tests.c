@@ -29,9 +29,9 @@ static void compare(Selector *s, Value first, Value second) {
         if (!is_folded(s->f, second) && !is_immediate(s, second))
             flush(s, second);
         fetch(s, first, reg);
-        operand = operand_of(s, second, ANY_INDEX);
+        operand = as_operand(s, second, ANY_INDEX);
     } else {
-        operand = operand_of(s, second, ANY_INDEX);
+        operand = as_operand(s, second, ANY_INDEX);
         fetch(s, first, reg);
     }
     emit(s, M_CMP + reg, operand);
@@ -43,7 +43,7 @@ static void compare(Selector *s, Value first, Value second) {
 // With b in A, b - a - 1 borrows exactly if a >= b.
 static void compare_backwards(Selector *s, const Inst *inst) {
     s->locked |= 1 << REGISTER_A;
-    Operand operand = operand_of(s, inst->in[0], ANY_INDEX);
+    Operand operand = as_operand(s, inst->in[0], ANY_INDEX);
     vacate(s, REGISTER_A);
     set_carry(s, CARRY_CLEAR);
     emit(s, M_SBC, operand);

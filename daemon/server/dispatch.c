@@ -12,6 +12,9 @@ typedef struct {
     size_t bytes; // of all that the batch has drawn from the cache
 } Demand;
 
+static const ServiceError batch_too_large = {
+    .code = ERROR_BUILD_LIMIT, .message = "the batch is too large; send this call alone"};
+
 static CacheKey key_of(const Call *call) {
     return (CacheKey){call->exchange->tenant->id, call->request->result_key};
 }
@@ -50,8 +53,7 @@ static void look_up(Call *call, Demand *demand) {
     Server *server = call->exchange->server;
     CacheKey key = key_of(call);
     if (demand->bytes > server->settings.max_held / 4) {
-        call_fail(call, &(ServiceError){.code = ERROR_BUILD_LIMIT,
-                                        .message = "the batch is too large; send this call alone"});
+        call_fail(call, &batch_too_large);
         return;
     }
     request_store_files(server->cache, key.tenant, call->request);
@@ -78,16 +80,24 @@ static bool admit(Exchange *exchange, const Demand *demand) {
     return exchange_hold(exchange, held);
 }
 
-static void count_build(const Call *call) {
-    Activity *activities[] = {&call->exchange->tenant->activity,
-                              &call->exchange->server->metrics.activity};
-    for (size_t i = 0; i < COUNT_OF(activities); i++) {
-        activities[i]->builds[call->outcome]++;
-        for (int kind = 0; kind < CACHED_KIND_COUNT; kind++) {
-            activities[i]->hits[kind] += call->counts[kind].hits;
-            activities[i]->misses[kind] += call->counts[kind].misses;
-        }
+static void add_to_activity(Activity *activity, const Call *call) {
+    activity->builds[call->outcome]++;
+    for (int kind = 0; kind < CACHED_KIND_COUNT; kind++) {
+        activity->hits[kind] += call->counts[kind].hits;
+        activity->misses[kind] += call->counts[kind].misses;
     }
+}
+
+static void count_build(const Call *call) {
+    add_to_activity(&call->exchange->tenant->activity, call);
+    add_to_activity(&call->exchange->server->metrics.activity, call);
+}
+
+// Until a batch's last build ends, the results of its others stay in memory.
+static bool may_keep(Exchange *exchange, const Blob *result) {
+    size_t held = exchange->held + result->size;
+    return !exchange->is_batch || (held <= exchange->server->settings.max_held / 2 &&
+                                   !exchange->refusal.status && exchange_hold(exchange, held));
 }
 
 static void on_built(Waiter *waiter, const JobOutcome *outcome) {
@@ -95,6 +105,8 @@ static void on_built(Waiter *waiter, const JobOutcome *outcome) {
     Exchange *exchange = call->exchange;
     if (!outcome->body) {
         call_fail(call, &outcome->error);
+    } else if (!may_keep(exchange, outcome->body)) {
+        call_fail(call, &batch_too_large);
     } else {
         call->answer = blob_retain(outcome->body);
         call->outcome = outcome->counts ? BUILD_COMPILED : BUILD_JOINED;

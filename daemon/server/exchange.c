@@ -8,10 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SMALL_BODY = 4 << 10,   // worth reading even if its builds could not be queued
-    INLINE_BODY = 32 << 10, // a larger one would keep the loop from its other connections
-};
+enum { SMALL_BODY = 4 << 10 }; // worth reading even if its builds could not be queued
 
 static const char too_large[] = "the request is larger than this server's --max-body";
 
@@ -87,28 +84,44 @@ bool exchange_append(Exchange *exchange, const void *bytes, size_t size) {
     return true;
 }
 
-// Waiting calls keep only their jobs.
-static bool dispatch(Exchange *exchange) {
-    drop_body(exchange);
-    dispatch_calls(exchange);
+static void free_calls(Exchange *exchange) {
+    for (Call *call = exchange->calls; exchange->call_count; exchange->call_count--, call++) {
+        free(call->id);
+        blob_release(call->job);
+        blob_release(call->answer);
+        free((char *)call->error.message);
+        free((char *)call->error.data);
+    }
+    free(exchange->calls);
+    exchange->calls = NULL;
+    arena_free(&exchange->arena);
+}
+
+// Returns whether the reply can be made. An exchange that must wait keeps as little as it can.
+static bool advance(Exchange *exchange) {
+    if (!exchange->refusal.status) {
+        if (!exchange->calls)
+            exchange->protocol->read(exchange);
+        drop_body(exchange);
+        dispatch_calls(exchange);
+    }
+    if (exchange->refusal.retry_after) {
+        free_calls(exchange);
+        intake_delay_refusal(exchange->server->intake, exchange);
+        return false;
+    }
     if (exchange->pending)
         arena_free(&exchange->arena);
     return exchange->pending == 0;
 }
 
 bool exchange_start(Exchange *exchange) {
-    if (exchange->refusal.status)
-        return true;
-    if (exchange->body_size > INLINE_BODY) {
-        intake_submit(exchange->server->intake, exchange);
-        return false;
-    }
-    exchange->protocol->read(exchange);
-    return dispatch(exchange);
+    return (exchange->refusal.status || !intake_defers(exchange->server->intake, exchange)) &&
+           advance(exchange);
 }
 
 void exchange_resume(Exchange *exchange) {
-    if (dispatch(exchange))
+    if (advance(exchange))
         exchange->finished(exchange);
 }
 
@@ -124,19 +137,6 @@ void call_fail(Call *call, const ServiceError *error) {
     call->error = (ServiceError){.code = error->code,
                                  .message = allocated(strdup(error->message)),
                                  .data = error->data ? allocated(strdup(error->data)) : NULL};
-}
-
-static void free_calls(Exchange *exchange) {
-    for (Call *call = exchange->calls; exchange->call_count; exchange->call_count--, call++) {
-        free(call->id);
-        blob_release(call->job);
-        blob_release(call->answer);
-        free((char *)call->error.message);
-        free((char *)call->error.data);
-    }
-    free(exchange->calls);
-    exchange->calls = NULL;
-    arena_free(&exchange->arena);
 }
 
 void reply_add(Exchange *exchange, Reply *reply, Bytes piece) {

@@ -35,15 +35,17 @@ static enum MHD_Result on_part(void *context, enum MHD_ValueKind kind, const cha
                                const char *data, uint64_t offset, size_t size) {
     (void)kind, (void)type, (void)encoding;
     Form *form = context;
-    Part part = {copy_string(form->arena, offset ? NULL : field),
-                 copy_string(form->arena, offset ? NULL : filename),
-                 {.arena = form->arena}};
-    const Part *last = form->parts.count ? &form->parts.items[form->parts.count - 1] : NULL;
-    // The parser may announce a part with no bytes, and then start it again.
-    bool is_restart = last && last->content.size == 0 && size > 0 &&
-                      !strcmp(last->field, part.field) && !strcmp(last->filename, part.filename);
-    if (!last || (offset == 0 && !is_restart))
-        VECTOR_PUSH(form->arena, form->parts, part);
+    Part *last = form->parts.count ? &form->parts.items[form->parts.count - 1] : NULL;
+    if (!last || offset == 0) {
+        Part part = {copy_string(form->arena, field),
+                     copy_string(form->arena, filename),
+                     {.arena = form->arena}};
+        // The parser may announce a part with no bytes, and then start it again.
+        if (last && last->content.size == 0 && size > 0 && !strcmp(last->field, part.field) &&
+            !strcmp(last->filename, part.filename))
+            form->parts.count--;
+        VECTOR_PUSH(form->arena, form->parts, part); // NOLINT(clang-analyzer-core.NullDereference)
+    }
     text_append(&form->parts.items[form->parts.count - 1].content, data, size);
     return form->parts.count <= MAX_PARTS ? MHD_YES : MHD_NO;
 }

@@ -15,10 +15,11 @@
 #include <sys/resource.h>
 
 enum {
-    SHORT_BODY = 64 << 10,     // read even if refused for now, so that the connection can stay
-    SPARE_CONNECTIONS = 32,    // for newcomers, while those that they displace are closed
-    OTHER_DESCRIPTORS = 128,   // besides connections and workers
-    MAX_BACKLOG_ROUNDS = 1000, // each accepts about ten
+    SHORT_BODY = 64 << 10,        // read even if refused for now, so that the connection can stay
+    CONNECTION_MEMORY = 16 << 10, // bounds the headers, and is cleared after each request
+    SPARE_CONNECTIONS = 32,       // for newcomers, while those that they displace are closed
+    OTHER_DESCRIPTORS = 128,      // besides connections and workers
+    MAX_BACKLOG_ROUNDS = 1000,    // each accepts about ten
 };
 
 struct Http {
@@ -287,7 +288,8 @@ static struct MHD_Daemon *start(Http *http, unsigned limit) {
         MHD_OPTION_CONNECTION_LIMIT, limit + SPARE_CONNECTIONS, MHD_OPTION_NOTIFY_CONNECTION,
         on_connection, http, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http, MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
-        MHD_OPTION_ARRAY, http->key ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY, MHD_OPTION_ARRAY,
+        http->key ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
 }
 
 Http *http_open(Server *server, Listener *listener) {

@@ -2,6 +2,7 @@
 #include "daemon/server/lines.h"
 #include "daemon/server/exchange.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static void start_exchange(Lines *lines) {
 // Blank lines are skipped with the space before a message.
 static void take_line(Lines *lines) {
     while (!lines->has_exchange && lines->start < lines->end &&
-           memchr(" \t\r\n", lines->buffer[lines->start], 4))
+           isspace((unsigned char)lines->buffer[lines->start]))
         lines->start++;
     if (lines->start == lines->end)
         return;

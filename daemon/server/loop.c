@@ -38,6 +38,7 @@ static void wait_for_events(Loop *loop) {
 
 void loop_turn(Loop *loop) {
     wait_for_events(loop);
+    loop->turns++;
     int64_t now = clock_now();
     for (Link *link = loop->watches.first; link; link = loop->next) {
         Watch *watch = LINKED(Watch, link);

@@ -19,6 +19,7 @@ typedef struct Watch {
 typedef struct {
     List watches;
     Link *next; // while calling them
+    uint64_t turns;
     struct pollfd *polled;
     size_t capacity;
 } Loop;

@@ -141,12 +141,10 @@ static void write_reply(Exchange *exchange, Reply *reply) {
 }
 
 static void write_refusal(Exchange *exchange, Reply *reply) {
-    bool has_id = exchange->call_count && !exchange->is_batch && exchange->calls->id;
     const Refusal *refusal = &exchange->refusal;
     ServiceError error = {.code = refusal->status == 413 ? ERROR_PARAMS : ERROR_REFUSED,
                           .message = refusal->message};
-    write_call(exchange, reply,
-               &(Call){.id = has_id ? exchange->calls->id : "null", .error = error});
+    write_call(exchange, reply, &(Call){.id = "null", .error = error});
     add_text(exchange, reply, "\n");
     reply->content_type = "application/json";
 }

@@ -3,6 +3,7 @@
 #include "daemon/server/template.h"
 #include "daemon/server/log.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <sched.h>
@@ -129,7 +130,9 @@ static pid_t fork_worker(int channel, WorkerLimits limits) {
         close(channel);
         return child;
     }
-    prctl(PR_SET_NAME, "nescd-worker");
+    // `ps` shows one name or the other.
+    strncpy(program_invocation_name, "nescd-worker", sizeof TEMPLATE_NAME);
+    prctl(PR_SET_NAME, program_invocation_name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A worker that wakes must not take the processor from the front, which is still replying.
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});

@@ -7,18 +7,25 @@ enum { MAX_TENANT_NAME = 64 };
 
 typedef enum { TENANT_LOCAL, TENANT_NAMED, TENANT_ADDRESS } TenantKind;
 
+// One tenant's place in a queue in which tenants go round.
+typedef struct {
+    Link link;
+    List items;
+} Lane;
+
 typedef struct Tenant {
     Link link;   // among the unused tenants, or else the pool's waiting ones
     uint64_t id; // its part of cache keys: the same in every process
     char name[MAX_TENANT_NAME + 1];
     size_t references;
     Activity activity;
-    size_t held;             // bytes of its requests and replies
-    List jobs;               // that wait for a worker
-    uint64_t last_turn;      // at the workers
-    uint64_t last_read;      // its turn at the intake, under the intake's lock
-    double allowance;        // requests that it may make at once
-    int64_t allowance_dated; // 0 until its first
+    size_t held;                     // bytes of its requests and replies
+    List jobs;                       // that wait for a worker
+    uint64_t last_turn;              // at the workers
+    Lane small_bodies, large_bodies; // that wait at the intake
+    uint64_t last_read;              // the loop's turn in which a body was last read at once
+    double allowance;                // requests that it may make at once
+    int64_t allowance_dated;         // 0 until its first
 } Tenant;
 
 // A zeroed one is empty.

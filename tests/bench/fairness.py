@@ -30,26 +30,29 @@ def percentile_99(waits: list[float]) -> float:
     return statistics.quantiles(waits, n=100)[98]
 
 
-def main() -> int:
-    ours, theirs = numbered_program(6), numbered_program(40)
+def meets_target(name: str, theirs: str) -> bool:
+    ours = numbered_program(6)
     with scratch() as folder, start_daemon(folder) as daemon:
         one_build = statistics.median(milliseconds(daemon, theirs, TOKENS[0]))
         quiet = milliseconds(daemon, ours, TOKENS[1])
-        flood = Wrk(daemon.url + "/rpc", FLOOD_CONNECTIONS, 120, build_body(theirs))
+        flood = Wrk(daemon.url + "/rpc", FLOOD_CONNECTIONS, 300, build_body(theirs))
         try:
-            running.wait_until(lambda: daemon.metrics()["builds_waiting"] >= 250)
+            running.wait_until(lambda: daemon.metrics()["connections"] > FLOOD_CONNECTIONS)
             flooded = milliseconds(daemon, ours, TOKENS[1])
         finally:
             totals = flood.stop()
     print(f"the flood: {totals.rate:.0f} builds/s of {one_build:.2f} ms, {totals.refused} refused")
-    for name, waits in [("quiet", quiet), ("flooded", flooded)]:
-        print(
-            f"{name:8} median {statistics.median(waits):6.2f} ms, 99% {percentile_99(waits):6.2f} ms"
-        )
+    for state, waits in [("quiet", quiet), ("flooded", flooded)]:
+        median = statistics.median(waits)
+        print(f"{state:8} median {median:6.2f} ms, 99% {percentile_99(waits):6.2f} ms")
     wait, limit = percentile_99(flooded), 3 * percentile_99(quiet) + one_build
-    return not verdict(
-        "99th percentile in a flood", f"{wait:.2f} ms", f"{limit:.2f}", wait <= limit
-    )
+    return verdict(f"99% in a flood of {name}", f"{wait:.2f} ms", f"{limit:.2f}", wait <= limit)
+
+
+def main() -> int:
+    source = numbered_program(40)
+    repeated = source.replace("@", "1").replace("#", "")
+    return not all([meets_target("new builds", source), meets_target("repeats", repeated)])
 
 
 if __name__ == "__main__":

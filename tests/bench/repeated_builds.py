@@ -1,4 +1,4 @@
-"""Repeated builds with files named by digest, beside one nginx worker that serves the same reply."""
+"""Repeated builds with files named by digest, beside one nginx worker serving the same reply."""
 
 import json
 import os

@@ -99,6 +99,7 @@ static void start(void) {
         listen(listener.socket, 1) != 0)
         abort();
     server.cache = cache_open(&(CacheSettings){.size = 1 << 20});
+    server.intake = intake_open(&server);
     http_open(&server, &listener);
     loop_add(&server.loop, &always);
 }

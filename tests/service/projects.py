@@ -48,8 +48,8 @@ class Unit:
             + f"function Shift{name}(Value: byte): byte;\n"
             f"begin Shift{name} := Value + {self.offset} end;\n"
             + "".join(r.source(step) for r, step in zip(self.routines, steps, strict=True))
-            + f"procedure Update{name};\nvar Speed: byte;\nbegin\n  Speed := {speed};\n{calls}end;\n"
-            "end.\n"
+            + f"procedure Update{name};\nvar Speed: byte;\n"
+            f"begin\n  Speed := {speed};\n{calls}end;\nend.\n"
         )
 
 

@@ -102,8 +102,8 @@ static void resize(Arena *arena, NameTable *names, uint32_t slot_count) {
 }
 
 Lexer lexer_start(Arena *arena, Bytes text) {
-    Lexer lexer = {arena, {text.data, &(Name){0}, NULL, 1, 0}, (uint32_t)text.size,
-                   source_mark_size(text)};
+    Lexer lexer = {
+        arena, {text.data, &(Name){0}, NULL, 1, 0}, (uint32_t)text.size, source_mark_size(text)};
     resize(arena, &lexer.names, FIRST_SLOT_COUNT);
     return lexer;
 }

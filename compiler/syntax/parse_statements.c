@@ -190,8 +190,9 @@ static SyntaxId parse_arm(Parser *p) {
         parser_append(p, &labels, parse_range(p));
     while (parser_accept(p, TOKEN_COMMA));
     if (p->token.kind != TOKEN_COLON)
-        parser_fail(p, "`:`", "an arm is `Value: Statement`; put several statements between "
-                              "`begin` and `end`");
+        parser_fail(p, "`:`",
+                    "an arm is `Value: Statement`; put several statements between "
+                    "`begin` and `end`");
     arm.a = finish_head(p, labels.first, TOKEN_COLON);
     arm.b = parse_inner(p);
     return parser_add(p, arm);
@@ -250,8 +251,9 @@ static SyntaxId parse_assignment_or_call(Parser *p) {
     node.a = parse_designator(p);
     const SyntaxNode *target = &p->nodes.items[node.a];
     bool is_call = target->kind == SYNTAX_CALL;
-    bool may_be_call = target->kind == SYNTAX_NAME || (target->kind == SYNTAX_FIELD &&
-                                                       p->nodes.items[target->a].kind == SYNTAX_NAME);
+    bool may_be_call =
+        target->kind == SYNTAX_NAME ||
+        (target->kind == SYNTAX_FIELD && p->nodes.items[target->a].kind == SYNTAX_NAME);
     TokenKind next = p->token.kind;
     if (is_call && next == TOKEN_ASSIGN)
         parser_fail(p, "`;`", "an index stands in square brackets: `Name[I] := ...`");

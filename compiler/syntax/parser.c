@@ -7,12 +7,12 @@ enum { MOST_ERRORS = 150, LONGEST_QUOTE = 40 };
 
 static void dump_token(Parser *p) {
     const Token *token = &p->token;
-    const char *kind = token->kind == TOKEN_NAME          ? "name"
-                       : token->kind == TOKEN_NUMBER      ? "number"
-                       : token->kind == TOKEN_TEXT        ? "text"
-                       : token->kind == TOKEN_ERROR       ? "error"
+    const char *kind = token->kind == TOKEN_NAME         ? "name"
+                       : token->kind == TOKEN_NUMBER     ? "number"
+                       : token->kind == TOKEN_TEXT       ? "text"
+                       : token->kind == TOKEN_ERROR      ? "error"
                        : token->kind >= TOKEN_FIRST_WORD ? "word"
-                                                          : "symbol";
+                                                         : "symbol";
     text_printf(p->token_dump, "%6u %-6s ", token->at, kind);
     for (uint32_t at = token->at; at < token->end; at++) {
         uint8_t byte = p->text.data[at];
@@ -84,8 +84,9 @@ static const char *stray_hint(uint8_t byte) {
 }
 
 static bool looks_like_utf16(Bytes text) {
-    return text.size >= 2 && (memcmp(text.data, "\xFF\xFE", 2) == 0 ||
-                              memcmp(text.data, "\xFE\xFF", 2) == 0 || !text.data[0] != !text.data[1]);
+    return text.size >= 2 &&
+           (memcmp(text.data, "\xFF\xFE", 2) == 0 || memcmp(text.data, "\xFE\xFF", 2) == 0 ||
+            !text.data[0] != !text.data[1]);
 }
 
 static void report_bad_token(Parser *p) {
@@ -110,7 +111,8 @@ static void report_bad_token(Parser *p) {
                "close it with `'` on the same line");
     } else {
         bool is_shown = first > ' ' && (first < 0x7F || p->token.end - p->token.at > 1);
-        const char *what = is_shown ? quote_token(p) : text_format(p->arena, "the byte $%02X", first);
+        const char *what =
+            is_shown ? quote_token(p) : text_format(p->arena, "the byte $%02X", first);
         report(p, E_STRAY_CHARACTER, text_format(p->arena, "%s starts no token", what),
                stray_hint(first));
     }
@@ -118,8 +120,8 @@ static void report_bad_token(Parser *p) {
 
 // Whether a failure at the current token follows from an earlier one.
 static bool is_follow_on(const Parser *p) {
-    bool is_misused_word = p->token.kind >= TOKEN_FIRST_WORD &&
-                           p->lexer.names.items[p->token.name].is_damaged;
+    bool is_misused_word =
+        p->token.kind >= TOKEN_FIRST_WORD && p->lexer.names.items[p->token.name].is_damaged;
     return p->failed || p->is_abandoned || p->is_lost || p->token.at < p->quiet_until ||
            is_misused_word;
 }
@@ -191,7 +193,8 @@ SyntaxId parser_name(Parser *p) {
     bool is_meant_as_name = token.kind >= TOKEN_FIRST_WORD &&
                             (next == TOKEN_COLON || next == TOKEN_COMMA || next == TOKEN_EQUAL ||
                              next == TOKEN_OPEN || next == TOKEN_CLOSE || next == TOKEN_SEMICOLON);
-    parser_fail(p, "a name", is_meant_as_name ? "this word is reserved: choose another name" : NULL);
+    parser_fail(p, "a name",
+                is_meant_as_name ? "this word is reserved: choose another name" : NULL);
     if (is_meant_as_name && !p->is_abandoned) {
         p->lexer.names.items[token.name].is_damaged = true;
         parser_advance(p);

@@ -1,0 +1,151 @@
+// hooks.c: the checker's services to a console.
+#include "compiler/check/checker.h"
+
+static Check *check_of(const Checker *checker) {
+    return (Check *)checker;
+}
+
+NodeId check_argument(Checker *checker, SyntaxId argument, TypeId type, DiagCode wrong_type) {
+    Check *c = check_of(checker);
+    return coerce(c, check_operand(c, argument, type), type,
+                  wrong_type ? wrong_type : E_INCOMPATIBLE_TYPES);
+}
+
+bool check_argument_name(Checker *checker, SyntaxId argument, const char **qualifier,
+                         const char **name) {
+    Check *c = check_of(checker);
+    argument = without_parentheses(c, argument);
+    const SyntaxNode *node = syntax_at(c, argument);
+    bool is_pair = node->kind == SYNTAX_FIELD && syntax_at(c, node->a)->kind == SYNTAX_NAME;
+    if (!is_pair && node->kind != SYNTAX_NAME)
+        return false;
+    Bytes last = word_at(c, is_pair ? node->b : node->a, node->at).spelling;
+    *qualifier = is_pair ? spelling_of(c, node->a) : NULL;
+    *name = arena_string(c->arena, (const char *)last.data, last.size);
+    return true;
+}
+
+RoutineId check_argument_routine(Checker *checker, SyntaxId argument) {
+    Check *c = check_of(checker);
+    const Entity *entity = refer_to(c, without_parentheses(c, argument), true).entity;
+    return entity && entity->kind == ENTITY_ROUTINE ? entity->id : 0;
+}
+
+bool check_argument_text(Checker *checker, SyntaxId argument, Bytes *text) {
+    Check *c = check_of(checker);
+    const SyntaxNode *node = syntax_at(c, argument);
+    if (node->kind != SYNTAX_TEXT)
+        return false;
+    *text =
+        lexer_text_value(c->arena, c->build->sources.items[c->scope.unit->file].content, node->at);
+    return true;
+}
+
+NodeId check_add_node(Checker *checker, Node node) {
+    return node_add(check_of(checker), node);
+}
+
+NodeId check_add_constant(Checker *checker, TypeId type, int32_t value, uint32_t at) {
+    return node_constant(check_of(checker), type, value, at);
+}
+
+NodeId check_add_call(Checker *checker, RoutineId callee, TypeId result, const NodeId *arguments,
+                      uint32_t count, uint32_t at) {
+    Check *c = check_of(checker);
+    NodeList list = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        node_at(c, arguments[i])->next = 0;
+        node_append(c, &list, arguments[i]);
+    }
+    return node_add(c, (Node){NODE_CALL, CALL_NOT_FITTED, result, list.first,
+                              .value = (int32_t)callee, .at = at});
+}
+
+void check_replace(Checker *checker, NodeId node, NodeId with) {
+    Check *c = check_of(checker);
+    Node replacement = *node_at(c, with);
+    replacement.next = node_at(c, node)->next;
+    *node_at(c, node) = replacement;
+}
+
+bool check_is_constant(const Checker *checker, NodeId node, int32_t *value) {
+    const Node *found = node_at(check_of(checker), node);
+    if (found->kind != NODE_CONSTANT)
+        return false;
+    *value = found->value;
+    return true;
+}
+
+RoutineId check_runtime_routine(Checker *checker, const char *name) {
+    return runtime_routine(check_of(checker), name);
+}
+
+void check_calls_of(const Checker *checker, RoutineId routine, uint32_t *first, uint32_t *count) {
+    const RoutineInfo *info = &check_of(checker)->routine_info.items[routine];
+    *first = info->first_call;
+    *count = info->call_count;
+}
+
+void check_mark_reached(Checker *checker, RoutineId root, bool *reached) {
+    Check *c = check_of(checker);
+    if (reached[root])
+        return;
+    ArenaMark mark = arena_mark(c->build->scratch);
+    VECTOR(RoutineId) waiting = {0};
+    reached[root] = true;
+    VECTOR_PUSH(c->build->scratch, waiting, root);
+    while (waiting.count) {
+        const RoutineInfo *info = &c->routine_info.items[waiting.items[--waiting.count]];
+        for (uint32_t i = 0; i < info->call_count; i++) {
+            RoutineId callee = checker->calls.items[info->first_call + i]->callee;
+            if (!callee || reached[callee])
+                continue;
+            reached[callee] = true;
+            VECTOR_PUSH(c->build->scratch, waiting, callee);
+        }
+    }
+    arena_release(c->build->scratch, mark);
+}
+
+void check_read_needs(Checker *checker, RoutineId callback, NodeId at, Span blame) {
+    Check *c = check_of(checker);
+    VECTOR_PUSH(c->arena, c->callback_reads, (CallbackRead){callback, at, blame});
+}
+
+// A second definition of a name replaces the first.
+static void define(Check *c, const char *name, Entity made) {
+    made.resolution = RESOLVED;
+    Entity *entity = arena_copy(c->arena, &made, sizeof made);
+    uint32_t position = table_get(&c->names, NAMES_GENERATED, string_bytes(name));
+    if (position) {
+        c->generated.items[position - 1] = entity;
+        return;
+    }
+    VECTOR_PUSH(c->arena, c->generated, entity);
+    table_put(c->arena, &c->names, NAMES_GENERATED, string_bytes(name), c->generated.count);
+}
+
+void check_define_constant(Checker *checker, const char *name, TypeId type, int32_t value) {
+    define(check_of(checker), name, (Entity){ENTITY_CONSTANT, .type = type, .value = value});
+}
+
+SymbolId check_define_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
+                            uint32_t count) {
+    Check *c = check_of(checker);
+    TypeId type = array_type(c, element, 0, count ? (int32_t)count - 1 : 0, TYPE_NONE);
+    Symbol table = {.name = runtime_name(c, string_bytes(name)),
+                    .type = type,
+                    .storage = STORAGE_ROM,
+                    .is_runtime = true,
+                    .is_read_only = true,
+                    .data = count ? data : arena_zeroed(c->arena, type_at(c, type)->size)};
+    SymbolId symbol = add_symbol(c, table);
+    define(c, name, (Entity){ENTITY_CONSTANT, .type = type, .id = symbol});
+    return symbol;
+}
+
+void check_define_routine(Checker *checker, const char *name, RoutineId routine) {
+    Check *c = check_of(checker);
+    TypeId result = symbol_at(c, routine_at(c, routine)->result)->type;
+    define(c, name, (Entity){ENTITY_ROUTINE, .type = result, .id = routine});
+}

@@ -45,8 +45,7 @@ static AsmName object_name(Resolver *resolver, Node node, Span span) {
 static AsmName symbol_name(Resolver *resolver, SymbolId symbol, Span span, Span fields) {
     Check *c = resolver->c;
     TypeId type = symbol_at(c, symbol)->type;
-    AsmName name =
-        object_name(resolver, (Node){NODE_VARIABLE, .type = type, .value = (int32_t)symbol}, span);
+    AsmName name = object_name(resolver, variable_node(c, symbol, span.start), span);
     for (Word word; type != TYPE_ERROR && (word = take_word(c, &fields)).spelling.size;) {
         const Field *field = find_field(c, type, word.spelling);
         if (type_at(c, type)->kind != KIND_RECORD)

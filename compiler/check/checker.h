@@ -82,7 +82,7 @@ typedef struct {
     uint32_t first_call, call_count;
     uint16_t local_bits, call_depth;
     uint8_t visit;
-    bool shares_wide; // it, or what it calls, may touch a user's two-byte global
+    bool names_wide_global; // one with a two-byte scalar in it
     const uint64_t *needs, *gives;
 } RoutineInfo;
 
@@ -136,6 +136,7 @@ typedef struct {
     VECTOR(CallbackRead) callback_reads;
     uint16_t global_bits;
     bool is_incomplete;   // some of the user's text is missing or could not be parsed
+    bool shares_words;    // the interrupt's callback reaches a two-byte global
     bool has_failed_call; // which might have assigned any global
 } Check;
 
@@ -339,6 +340,7 @@ NodeId check_value(Check *c, SyntaxId id, TypeId type);
 Operand operand_of(Check *c, NodeId node, SyntaxId syntax);
 Operand exact_operand(int64_t value, SyntaxId syntax);
 Operand error_operand(Check *c, SyntaxId syntax);
+Node variable_node(Check *c, SymbolId symbol, uint32_t at);
 // Turns a character into text; anything else stays.
 Operand as_array(Check *c, Operand operand);
 bool require_writable(Check *c, Operand operand);
@@ -434,7 +436,7 @@ typedef VECTOR(Edge) Edges;
 typedef struct {
     void *context;
     void (*add_edges)(void *context, RoutineId routine, Edges *edges);
-    void (*leave)(void *context, RoutineId routine, const Edge *edges, uint32_t count);
+    void (*leave)(void *context, RoutineId routine); // after its callees; may be NULL
     Edges edges;
     VECTOR(struct WalkFrame) path;
 } CallWalk;

@@ -169,8 +169,7 @@ static NodeId initial_assignment(Check *c, SymbolId symbol, SyntaxId id) {
         value.kind = NODE_VARIABLE;
         value.value = (int32_t)table;
     }
-    NodeId target =
-        node_add(c, (Node){NODE_VARIABLE, .type = type, .value = (int32_t)symbol, .at = at});
+    NodeId target = node_add(c, variable_node(c, symbol, at));
     NodeId source = node_add(c, value);
     return node_add(c, (Node){NODE_ASSIGN, .a = target, .b = source, .at = at});
 }

@@ -38,10 +38,15 @@ static Operand place_of(Check *c, Node node, SyntaxId id, bool is_read_only) {
     return operand;
 }
 
+Node variable_node(Check *c, SymbolId id, uint32_t at) {
+    const Symbol *symbol = symbol_at(c, id);
+    if (symbol->storage == STORAGE_GLOBAL && c->type_info.items[symbol->type].has_wide_scalar)
+        c->routine_info.items[c->scope.routine].names_wide_global = true;
+    return (Node){NODE_VARIABLE, .type = symbol->type, .value = (int32_t)id, .at = at};
+}
+
 static Operand symbol_operand(Check *c, SymbolId symbol, SyntaxId id) {
-    const SyntaxNode *syntax = syntax_at(c, id);
-    Node node = {NODE_VARIABLE, .type = symbol_at(c, symbol)->type, .value = (int32_t)symbol,
-                 .at = syntax->at};
+    Node node = variable_node(c, symbol, syntax_at(c, id)->at);
     return place_of(c, node, id, symbol_at(c, symbol)->is_read_only);
 }
 

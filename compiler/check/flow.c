@@ -314,8 +314,7 @@ static void add_edges(void *context, RoutineId routine, Edges *edges) {
     }
 }
 
-static void leave(void *context, RoutineId routine, const Edge *edges, uint32_t count) {
-    (void)edges, (void)count;
+static void leave(void *context, RoutineId routine) {
     Flow *flow = context;
     if (flow->with_assignment)
         check_assignment_in(flow, routine);

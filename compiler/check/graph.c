@@ -58,9 +58,8 @@ static void leave(Check *c, CallWalk *walk) {
         info->call_depth = below > info->call_depth ? below : info->call_depth;
     }
     info->visit = VISIT_DONE;
-    uint32_t count = walk->edges.count - frame.first;
-    walk->leave(walk->context, frame.routine, count ? &walk->edges.items[frame.first] : NULL,
-                count);
+    if (walk->leave)
+        walk->leave(walk->context, frame.routine);
     walk->edges.count = frame.first;
 }
 

@@ -41,6 +41,44 @@ bool check_argument_text(Checker *checker, SyntaxId argument, Bytes *text) {
     return true;
 }
 
+static void refuse_field(Check *c, DiagCode code, SyntaxId id, const char *const *names,
+                         const char *problem) {
+    Text fields = {.arena = c->arena};
+    for (size_t i = 0; names[i]; i++)
+        text_printf(&fields, "%s%s: ...", i ? "; " : "", names[i]);
+    diag_hint(c->build, error_at(c, code, id, "%s", problem), "write `(%s)`", text_string(&fields));
+}
+
+bool check_argument_fields(Checker *checker, SyntaxId argument, const char *const *names,
+                           SyntaxId *values) {
+    Check *c = check_of(checker);
+    const SyntaxNode *list = syntax_at(c, argument);
+    if (list->kind != SYNTAX_GROUP || syntax_at(c, list->a)->kind != SYNTAX_FIELD_VALUE) {
+        refuse_field(c, E_INCOMPATIBLE_TYPES, argument, names, "expected a list of fields");
+        return false;
+    }
+    uint32_t errors = c->build->error_count;
+    for (size_t i = 0; names[i]; i++)
+        values[i] = 0;
+    FOR_EACH_ITEM (id, c, list->a) {
+        const SyntaxNode *field = syntax_at(c, id);
+        size_t i = 0;
+        while (names[i] && !spells(word_at(c, field->a, field->at).spelling, names[i]))
+            i++;
+        if (!names[i])
+            refuse_field(c, E_UNKNOWN_FIELD, id, names, "there is no such field");
+        else if (values[i])
+            refuse_field(c, E_DUPLICATE_FIELD, id, names, "this field has two values");
+        else
+            values[i] = field->b;
+    }
+    return c->build->error_count == errors;
+}
+
+Span check_argument_span(Checker *checker, SyntaxId argument) {
+    return span_of(check_of(checker), argument);
+}
+
 NodeId check_add_node(Checker *checker, Node node) {
     return node_add(check_of(checker), node);
 }
@@ -112,6 +150,15 @@ void check_read_needs(Checker *checker, RoutineId callback, NodeId at, Span blam
     VECTOR_PUSH(c->arena, c->callback_reads, (CallbackRead){callback, at, blame});
 }
 
+bool check_shares_words(Checker *checker, RoutineId callback) {
+    Check *c = check_of(checker);
+    bool *reached = ARENA_ARRAY(c->arena, bool, c->routine_info.count);
+    check_mark_reached(checker, callback, reached);
+    for (RoutineId id = 1; id < c->routine_info.count; id++)
+        c->shares_words |= reached[id] && c->routine_info.items[id].names_wide_global;
+    return c->shares_words;
+}
+
 // A second definition of a name replaces the first.
 static void define(Check *c, const char *name, Entity made) {
     made.resolution = RESOLVED;
@@ -148,4 +195,32 @@ void check_define_routine(Checker *checker, const char *name, RoutineId routine)
     Check *c = check_of(checker);
     TypeId result = symbol_at(c, routine_at(c, routine)->result)->type;
     define(c, name, (Entity){ENTITY_ROUTINE, .type = result, .id = routine});
+}
+
+void check_define_dispatch(Checker *checker, const char *name, const RoutineId *targets,
+                           uint32_t count) {
+    Check *c = check_of(checker);
+    Span span = checker->last_end;
+    RoutineId id = add_routine(c, (Routine){.name = runtime_name(c, string_bytes(name)),
+                                            .span = span,
+                                            .flags = ROUTINE_RUNTIME,
+                                            .parameter_count = 1});
+    SymbolId index =
+        add_symbol(c, (Symbol){"Index", span, TYPE_BYTE, STORAGE_VALUE, id, .is_runtime = true});
+    NodeList arms = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!targets[i])
+            continue;
+        NodeId low = node_constant(c, TYPE_BYTE, (int32_t)i, span.start);
+        NodeId high = node_constant(c, TYPE_BYTE, (int32_t)i, span.start);
+        NodeId label = node_add(c, (Node){NODE_LABEL, .a = low, .b = high, .at = span.start});
+        NodeId call = check_add_call(checker, targets[i], TYPE_NONE, NULL, 0, span.start);
+        node_append(c, &arms,
+                    node_add(c, (Node){NODE_ARM, .a = label, .b = call, .at = span.start}));
+    }
+    NodeId selector = node_add(c, variable_node(c, index, span.start));
+    NodeId body = node_add(c, (Node){NODE_CASE, .a = selector, .b = arms.first, .at = span.start});
+    routine_at(c, id)->first_parameter = index;
+    routine_at(c, id)->body = arms.first ? body : 0;
+    check_define_routine(checker, name, id);
 }

@@ -107,15 +107,9 @@ static void scan(Reach *reach, NodeId id) {
             return;
         }
         VECTOR_PUSH(c->arena, *reach->edges, (Edge){(RoutineId)node.value, span});
-    } else if (node.kind == NODE_VARIABLE) {
-        const Symbol *symbol = symbol_at(c, (SymbolId)node.value);
-        if (!symbol->is_runtime && symbol->storage == STORAGE_GLOBAL)
-            c->routine_info.items[reach->routine].shares_wide |=
-                c->type_info.items[node.type].has_wide_scalar;
-        return;
     } else if (node.kind == NODE_BINARY) {
         reach->needs_arithmetic |= node.op >= OPERATOR_MULTIPLY && node.op <= OPERATOR_MODULO;
-    } else if (node.kind == NODE_CONSTANT) {
+    } else if (node.kind == NODE_CONSTANT || node.kind == NODE_VARIABLE) {
         return;
     }
     node.a = scan_list(reach, node.a);
@@ -144,7 +138,7 @@ static void add_edges(void *context, RoutineId routine, Edges *edges) {
     Reach *reach = context;
     Check *c = reach->c;
     uint32_t errors = c->build->error_count;
-    if (routine_at(c, routine)->flags & ROUTINE_RUNTIME)
+    if (c->routine_info.items[routine].runtime_name)
         check_routine(c, routine);
     if (c->build->error_count > errors || c->is_incomplete)
         return;
@@ -152,12 +146,6 @@ static void add_edges(void *context, RoutineId routine, Edges *edges) {
     reach->edges = edges;
     NodeId body = scan_list(reach, routine_at(c, routine)->body);
     routine_at(c, routine)->body = body;
-}
-
-static void leave(void *context, RoutineId routine, const Edge *edges, uint32_t count) {
-    RoutineInfo *infos = ((Reach *)context)->c->routine_info.items;
-    for (uint32_t i = 0; i < count; i++)
-        infos[routine].shares_wide |= infos[edges[i].callee].shares_wide;
 }
 
 static RoutineId reach_root(Check *c, CallWalk *walk, const char *name) {
@@ -182,14 +170,14 @@ static void reach_helpers(Check *c, CallWalk *walk, const char *unit) {
 
 void reach_runtime(Check *c) {
     Reach reach = {.c = c};
-    CallWalk walk = {&reach, .add_edges = add_edges, .leave = leave};
+    CallWalk walk = {&reach, .add_edges = add_edges};
     Program *program = c->program;
     reset_walks(c);
     for (Thread thread = 0; thread < THREAD_COUNT; thread++)
         if (c->console->roots[thread])
             program->roots[thread] = reach_root(c, &walk, c->console->roots[thread]);
     walk_calls(c, &walk, program->main);
-    if (c->routine_info.items[program->roots[THREAD_INTERRUPT]].shares_wide)
+    if (c->shares_words)
         reach_helpers(c, &walk, "Shared");
     if (reach.needs_arithmetic)
         reach_helpers(c, &walk, "Arithmetic");

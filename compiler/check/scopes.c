@@ -84,11 +84,22 @@ static Entity *complete_heading(Check *c, SyntaxId id) {
     return heading;
 }
 
+// Such a constant may name routines that name it in turn, so it is visible in its whole file.
+static bool is_read_by_console(const Check *c, SyntaxId type) {
+    const SyntaxNode *node = syntax_at(c, type);
+    if (node->kind != SYNTAX_NAME)
+        return false;
+    const ConsoleType *row =
+        console_type(c, find_console_type(c, word_at(c, node->a, node->at).spelling));
+    return row && row->read_constant;
+}
+
 Entity *declare(Check *c, SyntaxId declaration) {
     const SyntaxNode *node = syntax_at(c, declaration);
     Entity made = {ENTITY_VARIABLE, .syntax = declaration, .visible_from = node->at};
     if (node->kind == SYNTAX_CONST) {
         made.kind = ENTITY_CONSTANT;
+        made.visible_from = is_read_by_console(c, node->b) ? 0 : node->at;
     } else if (node->kind == SYNTAX_TYPE) {
         made.kind = ENTITY_TYPE;
         made.visible_from = node->c;

@@ -127,8 +127,7 @@ static void check_exit(Check *c, SyntaxId id, NodeList *list) {
     } else if (value) {
         TypeId type = symbol_at(c, result)->type;
         NodeId source = check_value(c, value, type);
-        NodeId target = node_add(
-            c, (Node){NODE_VARIABLE, .type = type, .value = (int32_t)result, .at = syntax->at});
+        NodeId target = node_add(c, variable_node(c, result, syntax->at));
         add(c, list, id, (Node){NODE_ASSIGN, .a = target, .b = source});
     }
     add(c, list, id, (Node){.kind = NODE_EXIT});

@@ -27,7 +27,8 @@ bool check_argument_name(Checker *checker, SyntaxId argument, const char **quali
 
 RoutineId check_argument_routine(Checker *checker, SyntaxId argument) {
     Check *c = check_of(checker);
-    const Entity *entity = refer_to(c, without_parentheses(c, argument), true).entity;
+    Reference reference = refer_to(c, without_parentheses(c, argument), true);
+    const Entity *entity = reference.entity ? reference.entity : reference.ambiguous;
     return entity && entity->kind == ENTITY_ROUTINE ? entity->id : 0;
 }
 

@@ -175,8 +175,7 @@ static bool is_damaged_in(const Unit *unit, Bytes spelling) {
 static bool is_explained(const Check *c, Reference reference) {
     const Unit *unit = c->scope.unit;
     Bytes spelling = reference.name.spelling;
-    if (reference.qualified == BY_CONSOLE || reference.is_ambiguous)
-        return reference.is_ambiguous;
+    if (reference.qualified == BY_CONSOLE || reference.ambiguous) return reference.ambiguous != NULL;
     if (reference.unit)
         return is_damaged_in(reference.unit, spelling);
     for (uint32_t i = 0; i < unit->uses.count; i++)
@@ -216,6 +215,9 @@ static void hint_by_default(Check *c, Diag *diag, Reference reference, uint32_t 
         diag_hint(c->build, diag, "the runtime's reference lists all builtins");
     else if (reference.qualified == BY_UNIT)
         diag_hint(c->build, diag, "declare it in that unit's interface");
+    else if (type_at(c, reference.expected)->kind == KIND_ENUMERATION)
+        diag_hint(c->build, diag, "write a member of `%s`, such as `%s`", type_at(c, reference.expected)->name,
+                  type_at(c, reference.expected)->members.items[0]);
     else if (is_builtin)
         diag_hint(c->build, diag, "did you mean `%s.%.*s`?", c->console->name, SPELLED(name));
     else if (spells(name.spelling, "result") && c->scope.routine &&

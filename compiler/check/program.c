@@ -47,16 +47,9 @@ static void resolve_declarations(Check *c, bool is_public) {
     }
 }
 
-static void check_routines_of(Check *c, Unit *unit) {
-    const SyntaxNode *nodes = unit->module.nodes;
-    // In the order of the bodies, which may differ from that of the interface.
-    FOR_EACH_SYNTAX (id, nodes, unit->module.outline.private_declarations) {
-        const Entity *entity = unit->bindings[nodes[id].a].global;
-        if (nodes[id].kind != SYNTAX_ROUTINE || !entity || entity->definition != id)
-            continue;
-        VECTOR_PUSH(c->arena, c->user_routines, entity->id);
-        check_routine(c, entity->id);
-    }
+static void check_routines_of(Check *c, const Unit *unit) {
+    for (uint32_t i = 0; i < unit->routines.count; i++)
+        check_routine(c, unit->routines.items[i]->id);
 }
 
 static void warn_of_unused_names(Check *c) {

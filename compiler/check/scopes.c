@@ -50,8 +50,7 @@ static Entity *enter(Check *c, Entity made) {
     if (*slot) {
         report_duplicate(c, entity, *slot);
         // Uses may mean either, so neither may cause more errors.
-        c->is_incomplete = true;
-        (*slot)->is_ambiguous = true;
+        entity->is_ambiguous = (*slot)->is_ambiguous = true;
     } else {
         *slot = entity;
     }
@@ -104,8 +103,8 @@ Entity *declare(Check *c, SyntaxId declaration) {
         made.kind = ENTITY_TYPE;
         made.visible_from = node->c;
     } else if (node->kind == SYNTAX_ROUTINE) {
-        if (complete_heading(c, declaration))
-            return NULL;
+        Entity *heading = complete_heading(c, declaration);
+if (heading) return heading;
         made.kind = ENTITY_ROUTINE;
         made.visible_from = 0;
         made.definition = node->c ? declaration : 0;
@@ -124,8 +123,9 @@ void declare_unit(Check *c, Unit *unit) {
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         FOR_EACH_ITEM (id, c, lists[i]) {
             Entity *entity = declare(c, id);
-            if (entity && !unit->is_runtime)
-                VECTOR_PUSH(c->arena, unit->declarations, entity);
+            if (unit->is_runtime) continue;
+if (entity->syntax == id) VECTOR_PUSH(c->arena, unit->declarations, entity);
+if (entity->definition == id) VECTOR_PUSH(c->arena, unit->routines, entity);
         }
     }
     c->scope = outer;
@@ -211,13 +211,8 @@ static Reference use(Check *c, Reference reference) {
     Entity *entity = reference.entity;
     if (!entity)
         return reference;
-    if (entity->is_ambiguous) {
-        reference.entity = NULL;
-        reference.is_ambiguous = true;
-        return reference;
-    }
-    if (entity->resolution != RESOLVED)
-        resolve_entity(c, entity);
+    if (entity->resolution != RESOLVED) resolve_entity(c, entity);
+if (entity->is_ambiguous) { reference.entity = NULL; reference.ambiguous = entity; return reference; }
     // A function that sets its result has not yet been called.
     entity->is_used |= !is_own_result(c, reference);
     if (entity->enumeration)

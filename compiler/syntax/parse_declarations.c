@@ -3,6 +3,10 @@
 
 typedef enum { IN_PROGRAM, IN_INTERFACE, IN_IMPLEMENTATION, IN_ROUTINE } Region;
 
+static uint8_t soft_word(TokenKind word) {
+    return word == TOKEN_CASE ? SOFT_CASE : word == TOKEN_ASM ? SOFT_ASM : 0;
+}
+
 // Turns the next name into a declaration of `kind`. Returns 0 after failing.
 static SyntaxId parse_declared(Parser *p, SyntaxKind kind) {
     TokenKind word = p->token.word;
@@ -10,7 +14,7 @@ static SyntaxId parse_declared(Parser *p, SyntaxKind kind) {
     if (!name)
         return 0;
     p->nodes.items[name].kind = kind;
-    p->soft_declared |= word == TOKEN_CASE ? SOFT_CASE : word == TOKEN_ASM ? SOFT_ASM : 0;
+    p->soft_declared |= soft_word(word);
     return name;
 }
 
@@ -461,11 +465,28 @@ static void parse_once(Parser *p) {
     (p->outline.is_unit ? parse_unit : parse_program)(p);
 }
 
+// Taken for a statement, a call of a routine named `asm` can hide the routine's own heading.
+static uint8_t find_soft_routines(Parser *p) {
+    uint8_t found = 0;
+    Token token = {.kind = TOKEN_ERROR};
+    for (p->lexer.at = 0; token.kind != TOKEN_END_OF_FILE;) {
+        bool is_heading = token.kind == TOKEN_PROCEDURE || token.kind == TOKEN_FUNCTION;
+        lexer_next(&p->lexer, &token);
+        found |= is_heading ? soft_word(token.word) : 0;
+    }
+    return found;
+}
+
+// A declaration of `case` or `asm` hides the word even above itself, which takes another pass.
 void parse_file(Parser *p) {
     Parser start = *p;
     size_t dumped = p->token_dump ? p->token_dump->size : 0;
-    // A declaration of `case` or `asm` hides the word even above itself: that takes another pass.
-    for (parse_once(p); p->soft_used & p->soft_declared; parse_once(p)) {
+    for (;;) {
+        parse_once(p);
+        if (p->errors.count && p->soft_used)
+            p->soft_declared |= find_soft_routines(p);
+        if (!(p->soft_used & p->soft_declared))
+            return;
         start.soft_declared = p->soft_declared;
         *p = start;
         if (p->token_dump)

@@ -59,7 +59,8 @@ struct Unit {
     Module module;
     Binding *bindings; // by NameId
     VECTOR(Use) uses;
-    VECTOR(Entity *) declarations, routines; // of a user's file; the routines in the order of their bodies
+    VECTOR(Entity *)
+    declarations, routines; // of a user's file; the routines in the order of their bodies
     bool is_runtime;
     bool is_loading;   // the units of its interface
     bool lacks_a_unit; // so an unknown name is no new error
@@ -110,10 +111,10 @@ typedef struct {
     const Console *console;
     Program *program;
 
-    VECTOR(Unit *) units;            // item 0 is unused
-    VECTOR(Unit *) user_units;       // in the order of checking; the program is the last
-    
-    VECTOR(Entity *) generated;      // the unit `Build`
+    VECTOR(Unit *) units;      // item 0 is unused
+    VECTOR(Unit *) user_units; // in the order of checking; the program is the last
+
+    VECTOR(Entity *) generated; // the unit `Build`
     VECTOR(TypeInfo) type_info;
     VECTOR(SymbolInfo) symbol_info;
     VECTOR(RoutineInfo) routine_info;
@@ -175,7 +176,7 @@ typedef struct {
     const Builtin *builtin;
     bool is_selection; // the first name is no qualifier, so the second would be a field
     Entity *ambiguous; // in place of `entity`, if an error has been reported about its declaration
- TypeId expected; // for the hint, if it is unknown
+    TypeId expected;   // for the hint, if it is unknown
     enum { BY_NOTHING, BY_CONSOLE, BY_UNIT } qualified;
     Unit *unit; // BY_UNIT; NULL for `Build` and for a missing unit
     Word name;  // the last one

@@ -320,7 +320,8 @@ static void resolve_routine(Check *c, Entity *entity) {
         SymbolId result =
             add_symbol(c, declared_symbol(c, declaration, entity->type, STORAGE_LOCAL, id));
         routine_at(c, id)->result = result;
-        if (!entity->is_ambiguous) track(c, result);
+        if (!entity->is_ambiguous)
+            track(c, result);
     }
     if (entity->definition != entity->syntax)
         match_interface(c, entity);

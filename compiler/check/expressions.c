@@ -96,7 +96,7 @@ static Operand refuse_reference(Check *c, SyntaxId id, Reference reference, Purp
     if (!entity && !reference.builtin) {
         uint32_t values = 1 << ENTITY_VARIABLE | 1 << ENTITY_CONSTANT | 1 << ENTITY_ROUTINE;
         reference.expected = purpose.expected;
-report_unknown(c, code, reference, purpose.is_target ? "variable" : "name", values);
+        report_unknown(c, code, reference, purpose.is_target ? "variable" : "name", values);
         return error_operand(c, id);
     }
     const char *name = spelling_of(c, id), *noun = entity ? entity_noun(entity) : "builtin";

@@ -338,9 +338,10 @@ void check_flow(Check *c, bool with_assignment) {
             flow.globals[c->symbol_info.items[id].bit - 1] = id;
     CallWalk walk = {&flow, .add_edges = add_edges, .leave = leave};
     for (uint32_t i = 0; i < c->user_units.count; i++) {
-const Unit *unit = c->user_units.items[i];
-for (uint32_t j = 0; j < unit->routines.count; j++) walk_calls(c, &walk, unit->routines.items[j]->id);
-}
+        const Unit *unit = c->user_units.items[i];
+        for (uint32_t j = 0; j < unit->routines.count; j++)
+            walk_calls(c, &walk, unit->routines.items[j]->id);
+    }
     if (c->has_failed_call)
         excuse_all_gives(&flow);
     walk_calls(c, &walk, c->program->main);

@@ -175,7 +175,8 @@ static bool is_damaged_in(const Unit *unit, Bytes spelling) {
 static bool is_explained(const Check *c, Reference reference) {
     const Unit *unit = c->scope.unit;
     Bytes spelling = reference.name.spelling;
-    if (reference.qualified == BY_CONSOLE || reference.ambiguous) return reference.ambiguous != NULL;
+    if (reference.qualified == BY_CONSOLE || reference.ambiguous)
+        return reference.ambiguous != NULL;
     if (reference.unit)
         return is_damaged_in(reference.unit, spelling);
     for (uint32_t i = 0; i < unit->uses.count; i++)
@@ -216,7 +217,8 @@ static void hint_by_default(Check *c, Diag *diag, Reference reference, uint32_t 
     else if (reference.qualified == BY_UNIT)
         diag_hint(c->build, diag, "declare it in that unit's interface");
     else if (type_at(c, reference.expected)->kind == KIND_ENUMERATION)
-        diag_hint(c->build, diag, "write a member of `%s`, such as `%s`", type_at(c, reference.expected)->name,
+        diag_hint(c->build, diag, "write a member of `%s`, such as `%s`",
+                  type_at(c, reference.expected)->name,
                   type_at(c, reference.expected)->members.items[0]);
     else if (is_builtin)
         diag_hint(c->build, diag, "did you mean `%s.%.*s`?", c->console->name, SPELLED(name));

@@ -112,10 +112,10 @@ static void scan(Reach *reach, NodeId id) {
     } else if (node.kind == NODE_CONSTANT || node.kind == NODE_VARIABLE) {
         return;
     }
-    node.a = scan_list(reach, node.a);
-    node.b = scan_list(reach, node.b);
-    node.c = scan_list(reach, node.c);
-    node.d = scan_list(reach, node.d);
+    node.a = node.a ? scan_list(reach, node.a) : 0;
+    node.b = node.b ? scan_list(reach, node.b) : 0;
+    node.c = node.c ? scan_list(reach, node.c) : 0;
+    node.d = node.d ? scan_list(reach, node.d) : 0;
     *node_at(c, id) = node;
 }
 

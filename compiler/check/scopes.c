@@ -104,7 +104,8 @@ Entity *declare(Check *c, SyntaxId declaration) {
         made.visible_from = node->c;
     } else if (node->kind == SYNTAX_ROUTINE) {
         Entity *heading = complete_heading(c, declaration);
-if (heading) return heading;
+        if (heading)
+            return heading;
         made.kind = ENTITY_ROUTINE;
         made.visible_from = 0;
         made.definition = node->c ? declaration : 0;
@@ -123,9 +124,12 @@ void declare_unit(Check *c, Unit *unit) {
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         FOR_EACH_ITEM (id, c, lists[i]) {
             Entity *entity = declare(c, id);
-            if (unit->is_runtime) continue;
-if (entity->syntax == id) VECTOR_PUSH(c->arena, unit->declarations, entity);
-if (entity->definition == id) VECTOR_PUSH(c->arena, unit->routines, entity);
+            if (unit->is_runtime)
+                continue;
+            if (entity->syntax == id)
+                VECTOR_PUSH(c->arena, unit->declarations, entity);
+            if (entity->definition == id)
+                VECTOR_PUSH(c->arena, unit->routines, entity);
         }
     }
     c->scope = outer;
@@ -211,8 +215,13 @@ static Reference use(Check *c, Reference reference) {
     Entity *entity = reference.entity;
     if (!entity)
         return reference;
-    if (entity->resolution != RESOLVED) resolve_entity(c, entity);
-if (entity->is_ambiguous) { reference.entity = NULL; reference.ambiguous = entity; return reference; }
+    if (entity->resolution != RESOLVED)
+        resolve_entity(c, entity);
+    if (entity->is_ambiguous) {
+        reference.entity = NULL;
+        reference.ambiguous = entity;
+        return reference;
+    }
     // A function that sets its result has not yet been called.
     entity->is_used |= !is_own_result(c, reference);
     if (entity->enumeration)

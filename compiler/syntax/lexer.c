@@ -32,6 +32,12 @@ static bool continues_name(uint8_t byte) {
     return folded[byte] > ' ';
 }
 
+static inline uint32_t name_end(Bytes text, size_t at) {
+    while (at < text.size && continues_name(text.data[at]))
+        at++;
+    return (uint32_t)at;
+}
+
 const char *token_spelling(TokenKind kind) {
     return spellings[kind];
 }
@@ -153,10 +159,18 @@ static bool ends_line(uint8_t byte) {
     return byte == '\n' || byte == '\r';
 }
 
-static uint32_t line_end(Bytes text, uint32_t at) {
-    while (at < text.size && !ends_line(text.data[at]))
-        at++;
-    return at;
+// It looks a window at a time, so that a file with only CRs is not searched through for an LF.
+static uint32_t line_end(Bytes text, size_t at) {
+    enum { WINDOW = 128 };
+    for (; at < text.size; at += WINDOW) {
+        const uint8_t *start = text.data + at;
+        size_t size = text.size - at < WINDOW ? text.size - at : WINDOW;
+        const uint8_t *feed = memchr(start, '\n', size);
+        const uint8_t *carriage = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
+        if (feed || carriage)
+            return (uint32_t)((carriage ? carriage : feed) - text.data);
+    }
+    return (uint32_t)text.size;
 }
 
 static TokenKind scan_text(Bytes text, Token *token) {
@@ -214,21 +228,22 @@ static uint32_t comment_end(Bytes text, uint32_t at) {
     return at;
 }
 
-static inline uint32_t skip_blank(Bytes text, uint32_t at) {
-    while (at < text.size) {
-        uint8_t byte = text.data[at];
-        if (byte == ' ' || (byte >= '\t' && byte <= '\r')) {
+static inline uint32_t skip_blank(Bytes text, size_t at) {
+    enum { SPACE = 1, MAY_OPEN_COMMENT };
+    static const uint8_t classes[256] = {
+        [' '] = SPACE,           ['\t'] = SPACE, ['\n'] = SPACE,           ['\v'] = SPACE,
+        ['\f'] = SPACE,          ['\r'] = SPACE, ['/'] = MAY_OPEN_COMMENT, ['{'] = MAY_OPEN_COMMENT,
+        ['('] = MAY_OPEN_COMMENT};
+    for (;;) {
+        while (at < text.size && classes[text.data[at]] == SPACE)
             at++;
-            continue;
-        }
-        if (continues_name(byte))
-            break;
-        uint32_t end = byte < 0x80 ? comment_end(text, at) : at + wide_space_size(text, at);
+        if (at == text.size || (text.data[at] < 0x80 && !classes[text.data[at]]))
+            return (uint32_t)at;
+        size_t end = text.data[at] < 0x80 ? comment_end(text, at) : at + wide_space_size(text, at);
         if (end == at)
-            break;
+            return (uint32_t)at;
         at = end;
     }
-    return at;
 }
 
 static TokenKind longer(Token *token, uint32_t end, TokenKind kind) {
@@ -296,12 +311,6 @@ void lexer_next(Lexer *lexer, Token *token) {
     else
         token->word = token->kind = scan_other(text, token);
     lexer->at = token->end;
-}
-
-static uint32_t name_end(Bytes text, uint32_t at) {
-    while (at < text.size && continues_name(text.data[at]))
-        at++;
-    return at;
 }
 
 uint32_t lexer_token_end(Bytes text, uint32_t at) {

@@ -4,9 +4,10 @@
 
 static SyntaxId parse_statement(Parser *p);
 
-static bool closes_statements(TokenKind kind) {
-    return kind == TOKEN_END || kind == TOKEN_UNTIL || kind == TOKEN_END_OF_FILE ||
-           kind == TOKEN_PROCEDURE || kind == TOKEN_FUNCTION;
+static bool at_closing_word(const Parser *p) {
+    TokenKind kind = p->token.kind;
+    return kind == TOKEN_END || (kind == TOKEN_UNTIL && p->open_repeats) ||
+           kind == TOKEN_END_OF_FILE || kind == TOKEN_PROCEDURE || kind == TOKEN_FUNCTION;
 }
 
 // Whether `case` or `asm` starts its statement here.
@@ -38,8 +39,7 @@ static bool at_structured_statement(Parser *p) {
 static void recover(Parser *p, TokenKind wanted) {
     bool in_declaration = false;
     while (p->token.kind != wanted && p->token.kind != TOKEN_SEMICOLON &&
-           p->token.kind != TOKEN_ELSE && !closes_statements(p->token.kind) &&
-           !at_structured_statement(p)) {
+           p->token.kind != TOKEN_ELSE && !at_closing_word(p) && !at_structured_statement(p)) {
         in_declaration |= p->token.kind == TOKEN_VAR || p->token.kind == TOKEN_CONST;
         (in_declaration ? parser_skip_damaged : parser_advance)(p);
     }
@@ -64,7 +64,7 @@ static bool is_simple(const Parser *p, SyntaxId statement) {
 static bool finish_statement(Parser *p, bool else_closes) {
     if (parser_accept(p, TOKEN_SEMICOLON))
         return true;
-    if (closes_statements(p->token.kind) || (else_closes && p->token.kind == TOKEN_ELSE))
+    if (at_closing_word(p) || (else_closes && p->token.kind == TOKEN_ELSE))
         return false;
     if (p->token.kind == TOKEN_ELSE) {
         parser_fail(p, "a statement",
@@ -151,7 +151,9 @@ static void parse_while(Parser *p, SyntaxNode *node) {
 
 // repeat = "repeat" statement {";" statement} "until" expr
 static void parse_repeat(Parser *p, SyntaxNode *node) {
+    p->open_repeats++;
     node->b = parse_statements(p);
+    p->open_repeats--;
     bool has_condition = p->token.kind == TOKEN_UNTIL;
     close_with(p, TOKEN_UNTIL);
     node->a = has_condition ? parse_expression(p) : parser_error_node(p);
@@ -203,7 +205,7 @@ static void parse_case(Parser *p, SyntaxNode *node) {
     node->a = finish_head(p, parse_expression(p), TOKEN_OF);
     SyntaxList arms = {0};
     do {
-        if (arms.first && (p->token.kind == TOKEN_ELSE || closes_statements(p->token.kind)))
+        if (arms.first && (p->token.kind == TOKEN_ELSE || at_closing_word(p)))
             break;
         if (!arms.first || p->token.kind != TOKEN_SEMICOLON)
             parser_append(p, &arms, parse_arm(p));
@@ -287,7 +289,7 @@ static SyntaxId parse_simple(Parser *p) {
 
 static bool at_statement_end(const Parser *p) {
     TokenKind kind = p->token.kind;
-    return kind == TOKEN_SEMICOLON || kind == TOKEN_ELSE || closes_statements(kind);
+    return kind == TOKEN_SEMICOLON || kind == TOKEN_ELSE || at_closing_word(p);
 }
 
 // Returns 0 for an empty statement.

@@ -5,7 +5,7 @@
 
 enum { MOST_ERRORS = 150, LONGEST_QUOTE = 40 };
 
-static void dump_token(Parser *p) {
+__attribute__((cold, noinline)) static void dump_token(Parser *p) {
     const Token *token = &p->token;
     const char *kind = token->kind == TOKEN_NAME         ? "name"
                        : token->kind == TOKEN_NUMBER     ? "number"

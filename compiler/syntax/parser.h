@@ -28,7 +28,7 @@ typedef struct {
 
     VECTOR(SyntaxNode) nodes;
     Outline outline;
-    uint32_t expression_depth, statement_depth, chain;
+    uint32_t expression_depth, statement_depth, chain, open_repeats;
     bool in_value; // of a constant, where parentheses may hold a list
     uint8_t soft_declared, soft_used;
 

@@ -246,52 +246,69 @@ static NodeId check_builtin_call(Check *c, SyntaxId id, SyntaxId arguments, cons
     return site->node = check_lost_arguments(c, arguments);
 }
 
-static void report_not_callable(Check *c, SyntaxId name, Reference callee, bool is_statement) {
+static void report_other_entity(Check *c, DiagCode code, SyntaxId name, const Entity *entity,
+                                const char *wanted) {
+    const char *spelling = spelling_of(c, name);
+    Diag *diag =
+        error_at(c, code, name, "`%s` is a %s, not a %s", spelling, entity_noun(entity), wanted);
+    if (type_at(c, entity->type)->element && entity->kind != ENTITY_TYPE)
+        diag_hint(c->build, diag, "an index stands in square brackets: `%s[...]`", spelling);
+    else if (code == E_UNKNOWN_PROCEDURE && entity->kind == ENTITY_VARIABLE)
+        diag_hint(c->build, diag, "to assign it, write `%s := ...`", spelling);
+    else if (entity->kind == ENTITY_TYPE && entity->type == TYPE_BOOLEAN)
+        diag_hint(c->build, diag, "compare the value instead, as in `... <> 0`");
+    else
+        diag_hint(c->build, diag, "write the name of a %s", wanted);
+}
+
+// Returns the builtin that was probably meant, if any.
+static const Builtin *report_not_callable(Check *c, SyntaxId name, Reference callee,
+                                          bool is_statement) {
+    const SyntaxNode *node = syntax_at(c, name);
+    Word last = word_at(c, node->kind == SYNTAX_FIELD ? node->b : node->a, node->at);
     DiagCode code = is_statement ? E_UNKNOWN_PROCEDURE : E_UNKNOWN_FUNCTION;
-    const char *wanted = is_statement ? "procedure" : "function";
-    if (callee.qualified == BY_CONSOLE ||
-        (is_statement && (callee.qualified || callee.is_selection)))
+    const char *wanted = callee.qualified == BY_CONSOLE ? "builtin"
+                         : is_statement                 ? "procedure"
+                                                        : "function";
+    if (callee.qualified == BY_CONSOLE || (is_statement && node->kind == SYNTAX_FIELD))
         code = E_UNKNOWN_BUILTIN;
+    uint32_t kinds = callee.is_selection ? 0 : 1 << ENTITY_ROUTINE;
     if (callee.is_selection) {
-        name = syntax_at(c, name)->a;
+        name = node->a;
         callee = refer_to(c, name, true);
         wanted = "unit";
     }
-    const Entity *entity = callee.entity;
-    if (entity) {
-        const char *spelling = spelling_of(c, name);
-        Diag *diag = error_at(c, code, name, "`%s` is a %s, not a %s", spelling,
-                              entity_noun(entity), wanted);
-        if (type_at(c, entity->type)->element && entity->kind != ENTITY_TYPE)
-            diag_hint(c->build, diag, "an index stands in square brackets: `%s[...]`", spelling);
-        else if (is_statement && entity->kind == ENTITY_VARIABLE)
-            diag_hint(c->build, diag, "to assign it, write `%s := ...`", spelling);
-        else if (entity->kind == ENTITY_TYPE && entity->type == TYPE_BOOLEAN)
-            diag_hint(c->build, diag, "compare the value instead, as in `... <> 0`");
-        else
-            diag_hint(c->build, diag, "write the name of a %s", wanted);
-        return;
+    if (callee.entity) {
+        report_other_entity(c, code, name, callee.entity, wanted);
+        return NULL;
     }
-    const Builtin *meant = report_unknown(
-        c, code, callee, callee.qualified == BY_CONSOLE ? "builtin" : wanted, 1 << ENTITY_ROUTINE);
-    // The rules of the whole program should not miss a call that is only misspelled.
-    if (meant) {
-        CallSite *site = add_call_site(c, span_of(c, name));
+    uint32_t errors = c->build->error_count;
+    const Builtin *close = report_unknown(c, code, callee, wanted, kinds);
+    return close || c->build->error_count == errors ? close : find_builtin(c, last.spelling);
+}
+
+// The rules of the whole program should not miss a builtin's call that is only misspelled.
+static NodeId check_failed_call(Check *c, SyntaxId id, Reference callee, bool is_statement) {
+    const SyntaxNode *syntax = syntax_at(c, id);
+    bool has_arguments = syntax->kind == SYNTAX_CALL;
+    const Builtin *meant =
+        report_not_callable(c, has_arguments ? syntax->a : id, callee, is_statement);
+    if (meant && !c->scope.in_constant) {
+        CallSite *site = add_call_site(c, span_of(c, id));
         site->builtin = meant;
         site->has_errors = true;
         site->node = node_error(c, 0);
     }
+    c->has_failed_call = true;
+    return check_lost_arguments(c, has_arguments ? syntax->b : 0);
 }
 
 NodeId check_call(Check *c, SyntaxId id, Reference callee, bool is_statement) {
     const SyntaxNode *syntax = syntax_at(c, id);
     SyntaxId arguments = syntax->kind == SYNTAX_CALL ? syntax->b : 0;
     bool is_routine = callee.entity && callee.entity->kind == ENTITY_ROUTINE;
-    if (!is_routine && !callee.builtin) {
-        report_not_callable(c, syntax->kind == SYNTAX_CALL ? syntax->a : id, callee, is_statement);
-        c->has_failed_call = true;
-        return check_lost_arguments(c, arguments);
-    }
+    if (!is_routine && !callee.builtin)
+        return check_failed_call(c, id, callee, is_statement);
     if (c->scope.in_constant) {
         Diag *diag = error_at(c, E_NOT_CONSTANT, id, "`%s` cannot be called at compile time",
                               spelling_of(c, id));

@@ -266,7 +266,8 @@ Diag *error_at(Check *c, DiagCode code, SyntaxId id, const char *format, ...) PR
 // The name, or the dotted names, that a place or call starts with.
 const char *spelling_of(Check *c, SyntaxId id);
 // Reports that a reference names no `noun`, unless an earlier error explains that. `kinds` has a
-// bit for each EntityKind that may be suggested. Returns the builtin that it suggests, if any.
+// bit for each EntityKind that may be suggested, and none for a unit. Returns the builtin that it
+// suggests, if any.
 const Builtin *report_unknown(Check *c, DiagCode code, Reference reference, const char *noun,
                               uint32_t kinds);
 void report_unknown_field(Check *c, TypeId record, Word field);
@@ -288,6 +289,7 @@ Entity *declare(Check *c, SyntaxId declaration);
 // Whatever `unit` declares by that name, public or not.
 Entity *find_in_unit(const Unit *unit, Bytes spelling);
 TypeId find_console_type(const Check *c, Bytes spelling);
+const Builtin *find_builtin(const Check *c, Bytes spelling);
 Reference refer_to_name(Check *c, Word name);
 Reference refer_to_pair(Check *c, Word qualifier, Word name, bool is_call);
 // Any syntax that is neither a name nor a pair of names is a selection.
@@ -450,8 +452,8 @@ void reset_walks(Check *c);
 
 // flow.c
 
-// Recursion and, if `with_assignment`, definite assignment in the user's routines.
-void check_flow(Check *c, bool with_assignment);
+// Recursion and definite assignment in the user's routines.
+void check_flow(Check *c);
 
 // reach.c
 

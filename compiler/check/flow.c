@@ -9,7 +9,6 @@ typedef uint64_t Bits;
 
 typedef struct {
     Check *c;
-    bool with_assignment;
     RoutineId routine;
     uint32_t global_words, words;
     Bits *assigned, *needs, *at_exits;
@@ -278,7 +277,8 @@ static const Bits *keep(const Flow *flow, const Bits *set) {
     return NULL;
 }
 
-static void check_assignment_in(Flow *flow, RoutineId routine) {
+static void follow_routine(void *context, RoutineId routine) {
+    Flow *flow = context;
     Check *c = flow->c;
     Arena *scratch = c->build->scratch;
     ArenaMark mark = arena_mark(scratch);
@@ -314,12 +314,6 @@ static void add_edges(void *context, RoutineId routine, Edges *edges) {
     }
 }
 
-static void leave(void *context, RoutineId routine) {
-    Flow *flow = context;
-    if (flow->with_assignment)
-        check_assignment_in(flow, routine);
-}
-
 // A call with an error may have been meant for any routine.
 static void excuse_all_gives(Flow *flow) {
     for (RoutineId id = 1; id < flow->c->routine_info.count; id++) {
@@ -329,14 +323,14 @@ static void excuse_all_gives(Flow *flow) {
     }
 }
 
-void check_flow(Check *c, bool with_assignment) {
-    Flow flow = {c, with_assignment, .global_words = c->global_bits / 64U + 1};
+void check_flow(Check *c) {
+    Flow flow = {c, .global_words = c->global_bits / 64U + 1};
     flow.excused = new_set(c->arena, flow.global_words, 0);
     flow.globals = ARENA_ARRAY(c->arena, SymbolId, c->global_bits);
     for (SymbolId id = 1; id < c->symbol_info.count; id++)
         if (c->symbol_info.items[id].bit && !symbol_at(c, id)->owner)
             flow.globals[c->symbol_info.items[id].bit - 1] = id;
-    CallWalk walk = {&flow, .add_edges = add_edges, .leave = leave};
+    CallWalk walk = {&flow, .add_edges = add_edges, .leave = follow_routine};
     for (uint32_t i = 0; i < c->user_units.count; i++) {
         const Unit *unit = c->user_units.items[i];
         for (uint32_t j = 0; j < unit->routines.count; j++)

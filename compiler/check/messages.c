@@ -154,6 +154,10 @@ static void offer_all(Check *c, Search *search, Reference reference) {
     } else if (reference.qualified == BY_UNIT) {
         if (reference.unit)
             offer_unit(c, search, reference.unit);
+    } else if (!search->kinds) { // a qualifier
+        suggestion_offer(&search->suggestion, c->console->name);
+        for (uint32_t i = 0; i < unit->uses.count; i++)
+            suggestion_offer(&search->suggestion, unit->uses.items[i].unit->name);
     } else {
         offer_unit(c, search, unit);
         for (uint32_t i = 0; i < unit->uses.count; i++)
@@ -209,9 +213,6 @@ static bool hint_at_declaration(Check *c, Diag *diag, Reference reference) {
 
 static void hint_by_default(Check *c, Diag *diag, Reference reference, uint32_t kinds) {
     Word name = reference.name;
-    bool is_builtin = false;
-    for (uint32_t i = 0; i < c->console->builtin_count; i++)
-        is_builtin |= spells(name.spelling, c->console->builtins[i].name);
     if (reference.qualified == BY_CONSOLE)
         diag_hint(c->build, diag, "the runtime's reference lists all builtins");
     else if (reference.qualified == BY_UNIT)
@@ -220,7 +221,7 @@ static void hint_by_default(Check *c, Diag *diag, Reference reference, uint32_t 
         diag_hint(c->build, diag, "write a member of `%s`, such as `%s`",
                   type_at(c, reference.expected)->name,
                   type_at(c, reference.expected)->members.items[0]);
-    else if (is_builtin)
+    else if (find_builtin(c, name.spelling))
         diag_hint(c->build, diag, "did you mean `%s.%.*s`?", c->console->name, SPELLED(name));
     else if (spells(name.spelling, "result") && c->scope.routine &&
              routine_at(c, c->scope.routine)->result)
@@ -230,6 +231,9 @@ static void hint_by_default(Check *c, Diag *diag, Reference reference, uint32_t 
         diag_hint(c->build, diag, "declare it above, as in `var %.*s: byte;`", SPELLED(name));
     else if (kinds >> ENTITY_TYPE & 1)
         diag_hint(c->build, diag, "declare it above, in a `type` section");
+    else if (!kinds)
+        diag_hint(c->build, diag, "list it after `uses`; builtins start with `%s.`",
+                  c->console->name);
     else
         diag_hint(c->build, diag, "declare it, or list its unit after `uses`");
 }

@@ -80,9 +80,11 @@ static void check_user_program(Check *c) {
         check_routines_of(c, c->user_units.items[i]);
     check_main(c, program);
     // What is missing might be the very call or assignment that these rules look for.
-    if (!c->is_incomplete && c->console->check_whole)
+    if (c->is_incomplete)
+        return;
+    if (c->console->check_whole)
         c->console->check_whole(&c->hooks);
-    check_flow(c, !c->is_incomplete);
+    check_flow(c);
     // After an error, a name may seem unused only because its use is misspelled.
     if (!c->build->error_count)
         warn_of_unused_names(c);

@@ -18,6 +18,13 @@ TypeId find_console_type(const Check *c, Bytes spelling) {
     return TYPE_NONE;
 }
 
+const Builtin *find_builtin(const Check *c, Bytes spelling) {
+    for (uint32_t i = 0; i < c->console->builtin_count; i++)
+        if (spells(spelling, c->console->builtins[i].name))
+            return &c->console->builtins[i];
+    return NULL;
+}
+
 static void report_duplicate(Check *c, const Entity *entity, const Entity *earlier) {
     const SyntaxNode *node = syntax_at(c, entity->syntax);
     Word name = word_at(c, node->a, node->at);
@@ -243,14 +250,13 @@ static Reference refer_to_console(Check *c, Word name) {
     Reference reference = {.qualified = BY_CONSOLE, .name = name};
     const Console *console = c->console;
     Binding *binding = &c->scope.unit->bindings[name.id];
-    uint32_t row = binding->builtin;
-    for (uint32_t i = 0; !row && i < console->builtin_count; i++)
-        row = spells(name.spelling, console->builtins[i].name) ? i + 1 : 0;
-    if (row) {
-        binding->builtin = name.id ? (uint16_t)row : 0;
-        reference.builtin = &console->builtins[row - 1];
+    reference.builtin = binding->builtin ? &console->builtins[binding->builtin - 1]
+                                         : find_builtin(c, name.spelling);
+    if (reference.builtin) {
+        binding->builtin = name.id ? (uint16_t)(reference.builtin - console->builtins + 1) : 0;
+        return reference;
     }
-    for (uint32_t i = 0; !row && !reference.entity && i < console->constant_count; i++) {
+    for (uint32_t i = 0; !reference.entity && i < console->constant_count; i++) {
         const ConsoleConstant *constant = &console->constants[i];
         Entity made = {ENTITY_CONSTANT, RESOLVED, .type = constant->type, .value = constant->value};
         if (spells(name.spelling, constant->name))

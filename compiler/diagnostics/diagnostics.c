@@ -129,6 +129,33 @@ static void publish(Build *build, const Diag *diag) {
     VECTOR_PUSH(build->arena, build->result->diagnostics, published);
 }
 
+static bool is_unparsed(const Diag *diag) {
+    return diag->code == E_STRAY_CHARACTER || diag->code == E_MISSING_DIGIT ||
+           diag->code == E_SYNTAX;
+}
+
+static bool share_line(Build *build, Span a, Span b) {
+    return a.file && a.file == b.file &&
+           source_position(build, a.file, a.start).line ==
+               source_position(build, b.file, b.start).line;
+}
+
+// Of a line that cannot be parsed, all else that is said rests on a guess at what it means.
+static void drop_guesses(Build *build) {
+    Diag **diags = build->diagnostics.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < build->diagnostics.count; i++) {
+        Diag *diag = diags[i];
+        if (kept && is_unparsed(diags[kept - 1]) &&
+            share_line(build, diags[kept - 1]->span, diag->span))
+            continue;
+        while (kept && is_unparsed(diag) && share_line(build, diags[kept - 1]->span, diag->span))
+            kept--;
+        diags[kept++] = diag;
+    }
+    build->diagnostics.count = kept;
+}
+
 void diagnostics_finish(Build *build) {
     Diag **diags = build->diagnostics.items;
     uint32_t count = 0, errors = 0;
@@ -137,6 +164,7 @@ void diagnostics_finish(Build *build) {
     if (build->diagnostics.count == 0)
         return;
     qsort(diags, build->diagnostics.count, sizeof(Diag *), compare_places);
+    drop_guesses(build);
     for (uint32_t i = 0; i < build->diagnostics.count; i++) {
         if (count && repeats(diags[count - 1], diags[i]))
             continue;

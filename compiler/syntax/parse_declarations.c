@@ -240,6 +240,20 @@ static SyntaxList parse_variables(Parser *p) {
     return names;
 }
 
+// Whether the declaration from `start`, which has failed, looks as if a word like `var` or `begin`
+// were missing above it, so that all that follows would fail too.
+static bool is_in_other_part(const Parser *p, TokenKind section, uint32_t start) {
+    TokenKind kind = p->token.kind;
+    if (p->previous_kind != TOKEN_NAME)
+        return false;
+    if (p->previous_end != lexer_token_end(p->text, start))
+        return section == TOKEN_CONST && kind == TOKEN_SEMICOLON;
+    if (section != TOKEN_VAR)
+        return kind == TOKEN_COLON || kind == TOKEN_COMMA;
+    return kind == TOKEN_ASSIGN || kind == TOKEN_DOT || kind == TOKEN_OPEN || kind == TOKEN_EQUAL ||
+           kind == TOKEN_OPEN_BRACKET || kind == TOKEN_SEMICOLON || parser_on_new_line(p);
+}
+
 static void parse_section(Parser *p, SyntaxList *list) {
     Token word = p->token;
     parser_advance(p);
@@ -249,12 +263,7 @@ static void parse_section(Parser *p, SyntaxList *list) {
              word.kind == TOKEN_TYPE    ? parse_type_declaration(p, word.at)
              : word.kind == TOKEN_CONST ? parse_constant(p)
                                         : parse_variables(p));
-        // Statements follow, with no `begin`.
-        TokenKind kind = p->token.kind;
-        if (p->failed && word.kind == TOKEN_VAR && p->previous_kind == TOKEN_NAME &&
-            p->previous_end == lexer_token_end(p->text, start) &&
-            (kind == TOKEN_ASSIGN || kind == TOKEN_DOT || kind == TOKEN_OPEN))
-            p->is_lost = true;
+        p->is_lost |= p->failed && is_in_other_part(p, word.kind, start);
         finish_from(p, start);
     } while (at_declaration(p));
 }
@@ -404,7 +413,11 @@ static void parse_program(Parser *p) {
             p->outline.main = was_lost ? 0 : block;
             if (p->token.kind == TOKEN_DOT)
                 break;
+            // After an error, this may well be the body of a routine whose heading was lost.
+            p->is_lost |= p->errors.count > 0;
             parser_fail(p, "`.`", "the main block ends with `end.`; is there an `end` too many?");
+            if (parser_peek(p).kind != TOKEN_END_OF_FILE)
+                p->outline.main = 0;
             parser_resume(p);
             p->is_lost = true;
         } else if (p->token.kind == TOKEN_END_OF_FILE) {

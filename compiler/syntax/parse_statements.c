@@ -67,6 +67,8 @@ static bool finish_statement(Parser *p, bool else_closes) {
     if (at_closing_word(p) || (else_closes && p->token.kind == TOKEN_ELSE))
         return false;
     if (p->token.kind == TOKEN_ELSE) {
+        // Its `if` may have been skipped after an error.
+        p->failed |= p->errors.count && p->previous_kind != TOKEN_SEMICOLON;
         parser_fail(p, "a statement",
                     p->previous_kind == TOKEN_SEMICOLON
                         ? "remove the `;` before `else`; to run several statements first, put "

@@ -149,6 +149,11 @@ static const char *hint_for(const Parser *p, TokenKind wanted) {
         return "write `:=` to assign; `=` compares";
     if (found == TOKEN_ASSIGN && wanted == TOKEN_EQUAL)
         return "a declaration takes its value with `=`";
+    if (wanted == TOKEN_EQUAL &&
+        (found == TOKEN_COLON || found == TOKEN_COMMA || found == TOKEN_SEMICOLON))
+        return "write `=` and a value; for variables, start a section with `var`";
+    if (wanted == TOKEN_COLON && (found == TOKEN_ASSIGN || found == TOKEN_DOT))
+        return "statements stand after `begin`";
     if (found == TOKEN_ASSIGN && (wanted == TOKEN_THEN || wanted == TOKEN_DO))
         return "write `=` to compare; `:=` assigns";
     if (wanted == TOKEN_SEMICOLON && parser_on_new_line(p))

@@ -127,6 +127,18 @@ static void messages_are_sorted_and_safe_to_show(void **state) {
     assert_true(found[2].line == 2 && found[2].column == 1 && found[2].end_column == 4);
 }
 
+static void a_line_that_cannot_be_parsed_has_one_error(void **state) {
+    Fixture *f = *state;
+    FileId file = add_file(f, "a", "a b c\nd");
+    diag_error(&f->build, E_UNKNOWN_NAME, (Span){file, 0, 1}, "before");
+    diag_error(&f->build, E_SYNTAX, (Span){file, 2, 3}, "the cause");
+    diag_error(&f->build, E_SYNTAX, (Span){file, 4, 5}, "after");
+    diag_error(&f->build, E_UNKNOWN_NAME, (Span){file, 6, 7}, "another line");
+    diagnostics_finish(&f->build);
+    assert_int_equal(f->result.diagnostics.count, 2);
+    assert_string_equal(f->result.diagnostics.items[0].message, "the cause");
+}
+
 static void warnings_never_crowd_out_an_error(void **state) {
     Fixture *f = *state;
     FileId file = add_file(f, "a", "text");
@@ -162,6 +174,7 @@ int main(void) {
         TEST(paths_are_normalised),
         TEST(letter_case_matters_only_between_two_files),
         TEST(messages_are_sorted_and_safe_to_show),
+        TEST(a_line_that_cannot_be_parsed_has_one_error),
         TEST(warnings_never_crowd_out_an_error),
         TEST(denied_warnings_are_errors),
     };

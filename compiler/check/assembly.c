@@ -4,6 +4,7 @@
 typedef struct {
     Check *c;
     NodeList objects;
+    Table positions; // 1 + that of each in `objects`, by twice its id, plus 1 for a routine
 } Resolver;
 
 static bool is_name_byte(uint8_t byte) {
@@ -26,12 +27,12 @@ static Word take_word(const Check *c, Span *rest) {
 // The position of a symbol or routine in the block's list, which names each once.
 static AsmName object_name(Resolver *resolver, Node node, Span span) {
     Check *c = resolver->c;
-    AsmName name = {.kind = ASM_NAME_OBJECT};
-    FOR_EACH_NODE (id, c->program, resolver->objects.first) {
-        if (node_at(c, id)->kind == node.kind && node_at(c, id)->value == node.value)
-            return name;
-        name.object++;
-    }
+    uint32_t key = 2 * (uint32_t)node.value + (node.kind == NODE_CALL);
+    uint32_t position = table_get(&resolver->positions, key, (Bytes){0});
+    AsmName name = {ASM_NAME_OBJECT, .object = position ? position - 1 : resolver->positions.count};
+    if (position)
+        return name;
+    table_put(c->arena, &resolver->positions, key, (Bytes){0}, name.object + 1);
     node.at = span.start;
     node_append(c, &resolver->objects, node_add(c, node));
     if (node.kind == NODE_CALL) {

@@ -135,6 +135,7 @@ typedef struct {
     NodeList initial_values, local_values; // assignments that start the main block, or a routine
     VECTOR(const Entity *) unused;
     VECTOR(CallbackRead) callback_reads;
+    uint32_t table_bytes; // of all constants so far
     uint16_t global_bits;
     bool is_incomplete;   // some of the user's text is missing or could not be parsed
     bool shares_words;    // the interrupt's callback reaches a two-byte global
@@ -159,8 +160,11 @@ typedef struct {
     NodeId node;
     int64_t value; // of an exact number
     SyntaxId syntax;
-    uint8_t fits; // the integer types to which all its operands convert, a bit each
-    bool is_hex_byte : 1, is_character : 1, is_lone : 1, is_place : 1, is_read_only : 1;
+    uint8_t fits;      // the integer types to which all its operands convert, a bit each
+    bool is_hex_byte;  // made only of hex numbers up to $FF, `+` and `-`
+    bool is_character; // so it also passes as text
+    bool is_lone;      // a literal or a constant's name
+    bool is_place, is_read_only;
 } Operand;
 
 // A name as it stands in the text. `id` is 0 if only an `asm` block has it.

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SHAPES_OF_TEXT = TYPE_NONE, LARGEST_TABLE = 0xFFFF };
+enum { SHAPES_OF_TEXT = TYPE_NONE, LARGEST_TABLE = 0xFFFF, MOST_TABLE_BYTES = 8 << 20 };
 
 static Operand refuse_variable(Check *c, SyntaxId id) {
     Diag *diag = error_at(c, E_NOT_CONSTANT, id, "this value is not known at compile time");
@@ -296,6 +296,20 @@ static bool fill(Check *c, Filling *table, uint32_t offset, SyntaxId id, TypeId 
     return true;
 }
 
+// A short value can fill a large table, so a file's size does not bound the memory for them.
+static bool has_room_for(Check *c, SyntaxId id, uint32_t size) {
+    if (c->table_bytes > MOST_TABLE_BYTES)
+        return false;
+    c->table_bytes += size;
+    if (c->table_bytes <= MOST_TABLE_BYTES)
+        return true;
+    Diag *diag = error_at(c, E_SOURCE_TOO_LARGE, id, "the constants have over %d bytes in all",
+                          MOST_TABLE_BYTES);
+    diag_hint(c->build, diag, "remove those that are not used: ROM holds %u",
+              c->console->memory.rom.size);
+    return false;
+}
+
 SymbolId check_table(Check *c, SyntaxId id, TypeId type) {
     const SyntaxNode *node = syntax_at(c, id);
     if (type_at(c, type)->kind == KIND_OPEN_ARRAY) {
@@ -306,6 +320,8 @@ SymbolId check_table(Check *c, SyntaxId id, TypeId type) {
         if (type == TYPE_ERROR)
             return 0;
     }
+    if (!has_room_for(c, id, type_at(c, type)->size))
+        return 0;
     Filling table = {.data = arena_zeroed(c->arena, type_at(c, type)->size)};
     if (!fill(c, &table, 0, id, type))
         return 0;

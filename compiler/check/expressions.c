@@ -117,7 +117,7 @@ static Operand check_reference(Check *c, SyntaxId id, Reference reference, Purpo
         return symbol_operand(c, entity->id, id);
     if (entity && entity->kind == ENTITY_CONSTANT)
         return constant_operand(c, entity, id);
-    if (is_own_result(c, reference))
+    if (entity && is_own_result(c, reference))
         return symbol_operand(c, routine_at(c, entity->id)->result, id);
     if (!purpose.is_target && (reference.builtin || (entity && entity->kind == ENTITY_ROUTINE)))
         return operand_of(c, check_call(c, id, reference, false), id);

@@ -194,9 +194,10 @@ static bool hint_at_declaration(Check *c, Diag *diag, Reference reference) {
     for (uint32_t i = c->user_units.count; i-- > 0 && reference.qualified != BY_CONSOLE;) {
         const Unit *unit = c->user_units.items[i];
         const Entity *entity = find_in_unit(unit, reference.name.spelling);
-        if (!entity || (reference.qualified == BY_UNIT && unit != reference.unit))
+        if (!entity || (reference.qualified == BY_UNIT &&
+                        (!reference.unit || unit->index != reference.unit->index)))
             continue;
-        if (unit == c->scope.unit)
+        if (unit->index == c->scope.unit->index)
             diag_hint(c->build, diag, "it is visible only below its declaration: move that up");
         else if (entity->is_public)
             diag_hint(c->build, diag, "the unit %s declares it: write `uses %s;` above", unit->name,

@@ -41,7 +41,7 @@ uint32_t table_get(const Table *table, uint32_t scope, Bytes key) {
 
 static void grow(Arena *arena, Table *table) {
     Table old = *table;
-    table->capacity = old.capacity ? old.capacity * 4 : 32;
+    table->capacity = old.capacity ? old.capacity * 4 : 8;
     table->entries = ARENA_ARRAY(arena, TableEntry, table->capacity);
     for (uint32_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value)

@@ -2,6 +2,8 @@
 // once for its bounds and element, so that equal types have equal ids.
 #include "compiler/check/checker.h"
 
+#include <string.h>
+
 enum { LARGEST_TYPE = 0xFFFF, MOST_MEMBERS = 256 };
 
 static TypeId add_type(Check *c, Type type, TypeInfo info) {
@@ -25,6 +27,7 @@ static TypeInfo containing(TypeInfo whole, TypeInfo part) {
 
 static void add_field(Check *c, TypeId record, const char *name, TypeId field_type) {
     Type *type = type_at(c, record);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has items
     VECTOR_PUSH(c->arena, type->fields, (Field){name, field_type, type->size});
     table_put(c->arena, &c->names, NAMES_OF_RECORD + record, string_bytes(name),
               type->fields.count);
@@ -82,7 +85,10 @@ TypeId add_enumeration(Check *c, SyntaxId declaration) {
 }
 
 static const char *array_name(Check *c, const Type *array) {
+    enum { LONGEST_NAME = 200 };
     const char *element = type_at(c, array->element)->name;
+    if (strnlen(element, LONGEST_NAME) == LONGEST_NAME)
+        element = "...";
     const Type *index = type_at(c, array->index);
     if (array->kind == KIND_OPEN_ARRAY)
         return text_format(c->arena, "array of %s", element);

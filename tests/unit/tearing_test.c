@@ -100,7 +100,7 @@ static void interrupt(Emulator *emulator) {
 
 // Returns the address of an instruction before which an NMI tears, or 0.
 static unsigned find_tear(Emulator *emulator, const CompileResult *result, unsigned *boundaries) {
-    static Console fork;
+    static ConsoleState fork;
     for (;; ++*boundaries) {
         fork = emulator->console;
         interrupt(emulator);

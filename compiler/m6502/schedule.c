@@ -104,7 +104,8 @@ static void fold_load(Machine *m, Value load, Value user) {
             return;
     }
     inst->flags |= INST_FOLDED;
-    move_after(f, load, ir_inst(f, user)->previous);
+    if (inst->next != user)
+        move_after(f, load, ir_inst(f, user)->previous);
 }
 
 static void fold_operands(Machine *m, Value value) {

@@ -11,8 +11,8 @@ enum { VERIFIES = true };
 enum { VERIFIES = false };
 #endif
 
-static void inspect(const Unit *unit, const Instance *instance, const Function *f, const char *stage,
-                    const ObjectId *objects) {
+static void inspect(const Unit *unit, const Instance *instance, const Function *f,
+                    const char *stage, const ObjectId *objects) {
     Build *build = unit->plan->build;
     const char *name = plan_routine(unit->plan, instance->routine)->name;
     if (build_dumps(build, stage, name)) {
@@ -30,7 +30,8 @@ static void mark_hot_loops(const Plan *plan, const Instance *instance, Function 
     bool is_runtime = plan_routine(plan, instance->routine)->flags & ROUTINE_RUNTIME;
     for (LoopId id = 1; id < f->loops.count && plan_runs(plan, "search"); id++) {
         Loop *loop = &f->loops.items[id];
-        loop->is_hot = is_runtime || 4 * runs * ir_block(f, loop->header)->frequency > plan->byte_price;
+        loop->is_hot =
+            is_runtime || 4 * runs * ir_block(f, loop->header)->frequency > plan->byte_price;
     }
 }
 
@@ -104,7 +105,8 @@ static void publish(Unit *unit, Instance *instance, Machine *m, Bytes bytes) {
     Code *code = instance->code;
     code->count = finished->count;
     code->label_count = finished->label_count;
-    code->instructions = arena_copy(arena, places + f->parameters.count, sizeof(Instruction) * code->count);
+    code->instructions =
+        arena_copy(arena, places + f->parameters.count, sizeof(Instruction) * code->count);
     code->objects = arena_copy(arena, m->objects.items, sizeof(ObjectId) * m->objects.count);
     code->origins = arena_copy(arena, f->origins.items, sizeof(Origin) * f->origins.count);
     code->origin_count = f->origins.count;

@@ -61,8 +61,8 @@ void ir_refine(Function *f, Value value, unsigned min, unsigned max, bool is_pre
     Builder *b = f->builder;
     Facts known = refined(f, value, is_presumed);
     Value root = ir_root(f, value);
-    if (!b->optimizes || !b->block || min > max || max > 255 || (min <= known.min && max >= known.max) ||
-        !ir_inst(f, root)->block)
+    if (!b->optimizes || !b->block || min > max || max > 255 ||
+        (min <= known.min && max >= known.max) || !ir_inst(f, root)->block)
         return;
     while (b->refinement_of.count <= root)
         VECTOR_PUSH(f->arena, b->refinement_of, 0);

@@ -33,7 +33,7 @@ static void note_effects(Hoister *h, BlockId block) {
 
 static bool is_steady_load(const Hoister *h, const Inst *load) {
     // A pointer may be wild where the loop would not have used it.
-    if (load->flags & INST_SHARED || load->in[IN_POINTER_LOW])
+    if (load->flags & INST_SHARED || ir_has_pointer(load))
         return false;
     if (h->writes_anything && !(load->flags & INST_READ_ONLY))
         return false;
@@ -59,7 +59,8 @@ static void move_out(Hoister *h, Value value) {
     bool can_merge = !inst->carry && !(inst->flags & INST_GIVES_CARRY);
     for (int seen = 0; can_merge && twin && seen < TWINS_SEEN; seen++) {
         const Inst *other = ir_inst(f, twin);
-        if (!op_has_value(other->op) || (inst->cell && other->cell == inst->cell && other->op != OP_FETCH))
+        if (!op_has_value(other->op) ||
+            (inst->cell && other->cell == inst->cell && other->op != OP_FETCH))
             break;
         if (!other->carry && ir_alike(f, inst, other)) {
             ir_replace(f, value, twin);

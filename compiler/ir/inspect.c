@@ -14,12 +14,14 @@ static void print_value(const Function *f, Value value, Text *out) {
         text_printf(out, value ? " v%u" : " -", value);
 }
 
-static void print_object(const Image *image, const ObjectId *objects, ObjectId id, int32_t offset, Text *out) {
+static void print_object(const Image *image, const ObjectId *objects, ObjectId id, int32_t offset,
+                         Text *out) {
     const char *name = image->objects.items[objects ? objects[id] : id].name;
     text_printf(out, " %s%+d", name ? name : "(unnamed)", offset);
 }
 
-static void print_inst(const Function *f, const Image *image, const ObjectId *objects, Value value, Text *out) {
+static void print_inst(const Function *f, const Image *image, const ObjectId *objects, Value value,
+                       Text *out) {
     static const char *const names[] = {
 #define X(name) #name,
         OPS(X)

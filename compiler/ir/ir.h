@@ -88,10 +88,10 @@ typedef struct {
     uint32_t entry[2];               // its place among each successor's edges
     uint32_t first_edge, edge_count; // in `Function.edges`
     BlockId dominator;
-    uint32_t depth;       // in the tree of dominators
-    LoopId loop;          // the innermost that it can go round
-    float frequency;      // estimated runs for each call
-    float leaving[2];     // the same, by successor
+    uint32_t depth;   // in the tree of dominators
+    LoopId loop;      // the innermost that it can go round
+    float frequency;  // estimated runs for each call
+    float leaving[2]; // the same, by successor
 } Block;
 
 // Its header's first edge enters it from a block with no other successor; a second is the back
@@ -99,8 +99,8 @@ typedef struct {
 typedef struct {
     BlockId header, latch;
     LoopId parent;
-    uint32_t trips; // estimated
-    uint32_t bound; // on the header's runs; 0 if unknown
+    uint32_t trips;  // estimated
+    uint32_t bound;  // on the header's runs; 0 if unknown
     uint32_t is_hot; // worth a wide search for its code
 } Loop;
 
@@ -154,6 +154,10 @@ static inline Value *ir_argument(const Function *f, Value phi, uint32_t entry) {
 
 static inline Value ir_root(const Function *f, Value value) {
     return ir_inst(f, value)->root;
+}
+
+static inline bool ir_has_pointer(const Inst *access) {
+    return access->in[IN_POINTER_LOW];
 }
 
 static inline bool op_is_immediate(Op op) {

@@ -63,8 +63,8 @@ ObjectId unit_global(Unit *unit, SymbolId symbol) {
 }
 
 ObjectId unit_frame(Unit *unit, const Instance *owner, SymbolId symbol, uint32_t size) {
-    Object object = symbol ? describe(unit->plan, OBJECT_FRAME, symbol)
-                           : (Object){.kind = OBJECT_FRAME};
+    Object object =
+        symbol ? describe(unit->plan, OBJECT_FRAME, symbol) : (Object){.kind = OBJECT_FRAME};
     object.size = size;
     object.owner = owner->object;
     return add_object(unit, object);
@@ -98,8 +98,12 @@ const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
                      .needed_at = plan->routines[routine].reason.at,
                      .needed_through = plan->routines[routine].reason.through};
     Instance *instance = ARENA_NEW(arena, Instance);
-    *instance = (Instance){routine, thread, arena_copy(arena, bindings, size),
-                           add_object(unit, object), code, .next = unit->instances[routine]};
+    *instance = (Instance){routine,
+                           thread,
+                           arena_copy(arena, bindings, size),
+                           add_object(unit, object),
+                           code,
+                           .next = unit->instances[routine]};
     unit->instances[routine] = instance;
     unit->compile(unit, instance);
     return instance;
@@ -119,7 +123,8 @@ void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *
     // Users' globals can be inspected even if no code is left that names them.
     for (SymbolId id = 1; id < program->symbols.count; id++) {
         const Symbol *symbol = plan_symbol(plan, id);
-        if (symbol->storage > STORAGE_ABSOLUTE || (symbol->is_runtime && !plan->symbols[id].threads))
+        if (symbol->storage > STORAGE_ABSOLUTE ||
+            (symbol->is_runtime && !plan->symbols[id].threads))
             continue;
         ObjectId object = unit_global(unit, id);
         unit_object(unit, object)->is_kept = true;

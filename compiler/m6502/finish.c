@@ -17,7 +17,8 @@ static bool is_store(const Instruction *instruction) {
 
 static int compare_tenants(const void *left, const void *right) {
     const Tenant *a = left, *b = right;
-    return a->hull.from != b->hull.from ? (int)(a->hull.from - b->hull.from) : (int)(a->home - b->home);
+    return a->hull.from != b->hull.from ? (int)(a->hull.from - b->hull.from)
+                                        : (int)(a->home - b->home);
 }
 
 static void note_reads(Machine *m, const Listing *listing) {
@@ -51,7 +52,8 @@ static void place_homes(Machine *m, uint32_t *sizes) {
     for (uint32_t i = 0; i < count; i++) {
         Home *home = &m->homes.items[tenants[i].home];
         uint32_t object = home->partner ? OBJECT_POINTERS : OBJECT_SCRATCH, place = 0;
-        while (place < taken_until[object].count && taken_until[object].items[place] >= tenants[i].hull.from)
+        while (place < taken_until[object].count &&
+               taken_until[object].items[place] >= tenants[i].hull.from)
             place++;
         if (place == taken_until[object].count)
             VECTOR_PUSH(m->arena, taken_until[object], 0);

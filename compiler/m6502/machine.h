@@ -46,8 +46,8 @@ typedef struct {
 typedef struct {
     Range span;
     Instructions code, edges[2];
-    uint8_t branch;       // taken to go to the first successor
-    bool is_early[2];     // that edge's code may as well run before the branch
+    uint8_t branch;   // taken to go to the first successor
+    bool is_early[2]; // that edge's code may as well run before the branch
 } BlockInfo;
 
 // An `asm` block, with this routine's numbers for its objects, labels and origins.

@@ -36,8 +36,8 @@ static void add_edge_code(Order *o, BlockId id, int side) {
     if (!info->edges[side].count)
         return;
     // A few wasted stores on the other path cost less than a jump on this one.
-    if (!block->next[1] ||
-        (info->is_early[side] && !piece->early.count && block->leaving[side] > 0.3F * block->frequency)) {
+    if (!block->next[1] || (info->is_early[side] && !piece->early.count &&
+                            block->leaving[side] > 0.3F * block->frequency)) {
         piece->early = info->edges[side];
         return;
     }
@@ -113,7 +113,10 @@ static void chain_pieces(Order *o) {
             // neither side falls through.
             float saving = piece->leaving[side];
             if (piece->next[1])
-                saving += 2 * (piece->leaving[0] < piece->leaving[1] ? piece->leaving[0] : piece->leaving[1]) * 0.9F;
+                saving += 2 *
+                          (piece->leaving[0] < piece->leaving[1] ? piece->leaving[0]
+                                                                 : piece->leaving[1]) *
+                          0.9F;
             else
                 saving *= only_returns(o, &pieces[piece->next[0]]) ? 0.1F : 3;
             falls[count++] = (Fall){saving, id, piece->next[side]};
@@ -155,8 +158,10 @@ static void put_jump(Order *o, const Piece *from, Mnemonic mnemonic, PieceId to)
 static void put_piece(Order *o, PieceId id, PieceId following) {
     const Piece *piece = &o->pieces.items[id];
     uint8_t heat = heat_of(piece->frequency);
-    put(o, (Instruction){M_LABEL, .target = o->m->label_count + id, .offset = (int32_t)piece->bound,
-                         .origin = piece->origin}, heat);
+    put(o,
+        (Instruction){M_LABEL, .target = o->m->label_count + id, .offset = (int32_t)piece->bound,
+                      .origin = piece->origin},
+        heat);
     for (uint32_t i = 0; i < piece->code.count; i++)
         put(o, piece->code.items[i], heat);
     for (uint32_t i = 0; i < piece->early.count; i++)
@@ -165,7 +170,8 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
     if (piece->next[1]) {
         last = piece->next[1] == following ||
                (piece->next[0] != following && piece->leaving[1] < piece->leaving[0]);
-        put_jump(o, piece, last ? piece->branch : mnemonic_opposite(piece->branch), piece->next[!last]);
+        put_jump(o, piece, last ? piece->branch : mnemonic_opposite(piece->branch),
+                 piece->next[!last]);
     }
     if (piece->next[last] && piece->next[last] != following)
         put_jump(o, piece, M_JMP, piece->next[last]);

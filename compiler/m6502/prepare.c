@@ -17,7 +17,7 @@ static void note_use(const Function *f, ParameterUse *uses, Value value, Value u
     use->first_user = use->uses++ ? use->first_user : user;
     if (operand == IN_INDEX && (inst->op == OP_LOAD || inst->op == OP_STORE)) {
         use->index_uses++;
-        use->pointer_index_uses += !inst->object;
+        use->pointer_index_uses += ir_has_pointer(inst);
     }
 }
 
@@ -155,7 +155,7 @@ static void add_number(Text *key, uint32_t number) {
 
 #define ADD_VECTOR(key, vector)                                                                    \
     (add_number(key, (vector).count),                                                              \
-     text_append(key, (vector).items, sizeof *(vector).items *(vector).count))
+     text_append(key, (vector).items, sizeof *(vector).items * (vector).count))
 
 void machine_key(const Machine *m, Text *key) {
     const Function *f = m->f;

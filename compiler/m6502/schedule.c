@@ -52,7 +52,8 @@ static void absorb_copy(Machine *m, Value copy) {
         return;
     }
     if (definition->block != inst->block || definition->cell ||
-        !(op_is_arithmetic(definition->op) || definition->op == OP_LOAD || definition->op == OP_RESULT))
+        !(op_is_arithmetic(definition->op) || definition->op == OP_LOAD ||
+          definition->op == OP_RESULT))
         return;
     int seen = 0;
     for (Value at = inst->previous; at != source; at = ir_inst(f, at)->previous) {
@@ -168,7 +169,7 @@ static void fuse(Machine *m, const Inst *store) {
     Inst *change = ir_inst(f, store->in[0]);
     const Inst *load = ir_inst(f, change->in[0]);
     if (store->previous == store->in[0] && m->values[store->in[0]].uses == 1 &&
-        works_in_memory(f, change) && load->flags & INST_FOLDED && store->object &&
+        works_in_memory(f, change) && load->flags & INST_FOLDED && !ir_has_pointer(store) &&
         !(store->flags & INST_HARDWARE) && ir_same_address(f, load, store))
         change->flags |= INST_FUSED;
 }

@@ -18,8 +18,8 @@ uint32_t layout_enter(const Plan *plan, const Type *array, View *view) {
         return element->size;
     uint32_t rows = view->rows ? view->rows : flat_count(plan, array);
     uint32_t step = view->stride * flat_count(plan, element);
-    *view = element->kind == KIND_ARRAY ? (View){view->stride, rows}
-                                        : (View){view->stride * rows, 0};
+    *view =
+        element->kind == KIND_ARRAY ? (View){view->stride, rows} : (View){view->stride * rows, 0};
     return step;
 }
 

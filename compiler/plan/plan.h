@@ -61,8 +61,8 @@ typedef struct {
     uint8_t threads;
     VECTOR(SymbolId) locals; // with its parameters
     uint32_t local_bytes;    // in arrays and records
-    uint32_t size;    // with all that is inlined into it
-    uint32_t nesting; // of nodes, down through its deepest callee
+    uint32_t size;           // with all that is inlined into it
+    uint32_t nesting;        // of nodes, down through its deepest callee
     uint32_t call_count;
     float cycles;    // its own, for each run
     float frequency; // of its runs, for the whole program
@@ -82,7 +82,7 @@ typedef struct {
     VECTOR(RoutineId) order; // the reached routines, callees first
     uint32_t effect_words;
     VECTOR(SymbolId) globals; // by their bit in `Effects`
-    uint8_t *copies; // by node: 1 for a call to inline; for a loop, copies of its body if over 1
+    uint8_t *copies;  // by node: 1 for a call to inline; for a loop, copies of its body if over 1
     float byte_price; // the cycles, over the whole run, that one more byte of code has to save
 } Plan;
 

@@ -118,7 +118,7 @@ static uint32_t walk_for(Survey *s, NodeId id, float frequency) {
     uint32_t size = walk(s, loop->a, frequency) + walk(s, loop->b, frequency);
     size += walk(s, loop->c, frequency);
     PlannedLoop site = {id, frequency, constant_trips(s->plan, loop),
-                     .first_call = s->routine->calls.count};
+                        .first_call = s->routine->calls.count};
     float body_frequency = frequency * (float)(site.trips ? site.trips : USUAL_TRIPS);
     uint32_t loops_before = ++s->loop_count;
     site.body_size = walk(s, loop->d, body_frequency);

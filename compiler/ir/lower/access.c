@@ -6,7 +6,8 @@
 enum { LARGEST_UNROLLED_COPY = 4 };
 
 static void use_pointer(Function *f, Inst *access, Number address, Value index) {
-    Inst halves[] = {{OP_POINTER_LOW, .in = {address.low}}, {OP_POINTER_HIGH, .in = {address.high}}};
+    Inst halves[] = {{OP_POINTER_LOW, .in = {address.low}},
+                     {OP_POINTER_HIGH, .in = {address.high}}};
     access->in[IN_POINTER_HIGH] = ir_chain(f, halves, 2);
     access->in[IN_POINTER_LOW] = ir_inst(f, access->in[IN_POINTER_HIGH])->carry;
     access->in[IN_INDEX] = index;
@@ -70,8 +71,11 @@ static Inst describe_access(Lowerer *l, Place place) {
         place.index.high = 0;
     }
     uint32_t first = region->offset + place.bias, last = region->offset + region->span;
-    Inst access = {.flags = (uint16_t)region->flags, .object = region->object,
-                   .number = (int32_t)first, .first = (uint16_t)first, .last = (uint16_t)first};
+    Inst access = {.flags = (uint16_t)region->flags,
+                   .object = region->object,
+                   .number = (int32_t)first,
+                   .first = (uint16_t)first,
+                   .last = (uint16_t)first};
     if (place.index.low) {
         access.first = (uint16_t)region->offset;
         access.last = (uint16_t)(last < 0xFFFF ? last : 0xFFFF);
@@ -200,7 +204,8 @@ static void copy_array(Lowerer *l, const Place *to, const Place *from, const Typ
     slots_set(l, slot, position);
     Label again = {0}, done = {0};
     branch_on_comparison(l, descends ? OPERATOR_LESS : OPERATOR_EQUAL, position,
-                         number_const(f, descends ? 0 : (int32_t)length, size), true, &done, &again);
+                         number_const(f, descends ? 0 : (int32_t)length, size), true, &done,
+                         &again);
     flow_arrive(l, &again);
     loop_close(l, loop);
     flow_arrive(l, &done);

@@ -43,8 +43,9 @@ static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remaind
     if (dividend >= 0 && divisor > 0)
         return number_const(f, wants_remainder ? dividend % divisor : dividend / divisor, size);
     if (is_power_of_two(divisor))
-        return wants_remainder ? number_binary(f, OP_AND, a, number_const(f, divisor - 1, size))
-                               : number_shift_right(f, a, (uint32_t)__builtin_ctz((unsigned)divisor), false);
+        return wants_remainder
+                   ? number_binary(f, OP_AND, a, number_const(f, divisor - 1, size))
+                   : number_shift_right(f, a, (uint32_t)__builtin_ctz((unsigned)divisor), false);
     if (fits_byte(f, a) && fits_byte(f, b)) {
         Number both = divisor > 0 && l->plan->goal != GOAL_SIZE
                           ? number_divide_byte(f, a.low, (unsigned)divisor)
@@ -169,7 +170,8 @@ Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signe
     case OPERATOR_AND: return number_binary(f, OP_AND, a, b);
     case OPERATOR_OR: return number_binary(f, OP_OR, a, b);
     case OPERATOR_XOR: return number_binary(f, OP_XOR, a, b);
-    case OPERATOR_COMPLEMENT: return number_binary(f, OP_XOR, a, number_const(f, -1, number_size(a)));
+    case OPERATOR_COMPLEMENT:
+        return number_binary(f, OP_XOR, a, number_const(f, -1, number_size(a)));
     case OPERATOR_NEGATE: return number_negate(f, a);
     case OPERATOR_ABS: return is_signed ? negate_if(l, a, number_top(a)) : a;
     case OPERATOR_MULTIPLY: return multiply(l, a, b);

@@ -175,7 +175,8 @@ static Binding pass(Lowerer *l, RoutineId routine, Argument *arguments, uint32_t
     Argument *argument = &arguments[i];
     const Place *place = &argument->place;
     if (!argument->value.low && !by_pointer && symbol->is_read_only &&
-        type_is_scalar(plan_type(l->plan, symbol->type)) && !may_change(l, routine, arguments, place))
+        type_is_scalar(plan_type(l->plan, symbol->type)) &&
+        !may_change(l, routine, arguments, place))
         argument->value = place_load(l, place, size_of(l, parameter));
     if (argument->value.low) {
         add_bytes(l, bytes, argument->value);

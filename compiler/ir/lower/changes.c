@@ -62,8 +62,9 @@ bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable) {
         if (place_of_symbol(l, changes->written.items[i]).region.object == region->object)
             return true;
     const Object *object = unit_object(l->unit, region->object);
-    return object->kind == OBJECT_VARIABLE && (plan_has(l->plan, changes->inlined, object->symbol) ||
-                                               plan_has(l->plan, changes->called, object->symbol));
+    return object->kind == OBJECT_VARIABLE &&
+           (plan_has(l->plan, changes->inlined, object->symbol) ||
+            plan_has(l->plan, changes->called, object->symbol));
 }
 
 static void carry_symbol(Lowerer *l, SymbolId symbol) {

@@ -70,7 +70,8 @@ static Counter count_towards(Function *f, Number first, Number last, int32_t ste
                        .range = {0, 255}};
     if (is_signed && (start.max > 127 || end.max > 127))
         return counter;
-    counter.range = step > 0 ? facts_between(start.min, end.max) : facts_between(end.min, start.max);
+    counter.range =
+        step > 0 ? facts_between(start.min, end.max) : facts_between(end.min, start.max);
     if (first.high)
         return counter;
     if (step > 0 && end.max < 255) {
@@ -103,7 +104,8 @@ static Counter improve_counter(Counted *c, Counter counter) {
                          origin};
     }
     int32_t start = number_constant(f, first);
-    bool ends_by_itself = start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
+    bool ends_by_itself =
+        start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
     if (c->step > 0 && ends_by_itself && c->copies == 1 && rounds_are_independent(c->l, c->node))
         return count_towards(f, last, first, -1, false);
     return counter;
@@ -158,7 +160,10 @@ static uint32_t constant_trips(const Counted *c) {
 
 void lower_for(Lowerer *l, NodeId id) {
     const Node *node = node_at(l, id);
-    Counted c = {l, node, lower_place(l, node->a), .step = node->op == OPERATOR_ADD ? 1 : -1,
+    Counted c = {l,
+                 node,
+                 lower_place(l, node->a),
+                 .step = node->op == OPERATOR_ADD ? 1 : -1,
                  .is_signed = type_of(l, node->a)->low < 0,
                  .copies = l->plan->copies[id] ? l->plan->copies[id] : 1};
     c.from = lower_value(l, node->b);

@@ -139,7 +139,7 @@ void lower_asm(Lowerer *l, const Node *block);
 
 // changes.c: what a loop's statements may change.
 typedef struct {
-    VECTOR(SymbolId) written; // by name
+    VECTOR(SymbolId) written;   // by name
     uint64_t *inlined, *called; // globals that such calls write
     bool waits, reads_shared;
     SymbolId watched;

@@ -113,7 +113,8 @@ static void take_values(Lowerer *l, const Path *paths) {
         Value state = l->states.items[cell] = merge(l->f, paths, 0, cell);
         unwritten += state && ir_inst(l->f, state)->op != OP_FETCH;
     }
-    for (CellId cell = 1; unwritten > MOST_UNWRITTEN && l->f->builder->block && cell < l->states.count; cell++)
+    for (CellId cell = 1;
+         unwritten > MOST_UNWRITTEN && l->f->builder->block && cell < l->states.count; cell++)
         cell_sync(l, cell);
 }
 

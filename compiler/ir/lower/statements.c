@@ -27,7 +27,8 @@ static void lower_assignment(Lowerer *l, const Node *node) {
     if (!type_is_scalar(type_of(l, node->a))) {
         Place from = lower_place(l, node->b);
         place_copy(l, &target, &from, type_of(l, node->a));
-    } else if (target.slot && source >= NODE_COMPARE && source <= NODE_OR_ELSE && source != NODE_NOT) {
+    } else if (target.slot && source >= NODE_COMPARE && source <= NODE_OR_ELSE &&
+               source != NODE_NOT) {
         lower_boolean_into(l, node->b, target.slot);
     } else {
         assign(l, &target, lower_value(l, node->b));

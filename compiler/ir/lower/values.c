@@ -27,9 +27,13 @@ void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_s
     switch (op) {
     case OPERATOR_EQUAL: branch_on_equality(l, a, b, yes, no); break;
     case OPERATOR_NOT_EQUAL: branch_on_equality(l, a, b, no, yes); break;
-    case OPERATOR_GREATER_EQUAL: flow_branch(l, number_at_least(l->f, a, b, is_signed), yes, no); break;
+    case OPERATOR_GREATER_EQUAL:
+        flow_branch(l, number_at_least(l->f, a, b, is_signed), yes, no);
+        break;
     case OPERATOR_LESS: flow_branch(l, number_at_least(l->f, a, b, is_signed), no, yes); break;
-    case OPERATOR_LESS_EQUAL: flow_branch(l, number_at_least(l->f, b, a, is_signed), yes, no); break;
+    case OPERATOR_LESS_EQUAL:
+        flow_branch(l, number_at_least(l->f, b, a, is_signed), yes, no);
+        break;
     default: flow_branch(l, number_at_least(l->f, b, a, is_signed), no, yes); break;
     }
 }
@@ -110,7 +114,8 @@ Number lower_value(Lowerer *l, NodeId id) {
     Number a;
     switch (node->kind) {
     case NODE_CONSTANT: return number_const(f, node->value, size);
-    case NODE_CONVERT: return number_resize(f, lower_value(l, node->a), size, is_signed(l, node->a));
+    case NODE_CONVERT:
+        return number_resize(f, lower_value(l, node->a), size, is_signed(l, node->a));
     case NODE_UNARY:
         a = lower_value(l, node->a);
         return lower_operator(l, node->op, a, a, is_signed(l, id));

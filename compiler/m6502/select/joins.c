@@ -37,10 +37,12 @@ static int edge_saving(Selector *s, BlockId block, uint32_t entry, Value value, 
     int with = is_dirty ? to_register : to_register + (to_home ? LOAD_COST : 0);
     // Loads on a branch's edge need a block of their own.
     bool is_critical = ir_block(s->f, edge.from)->next[1];
-    return to_home - with - (is_critical ? JUMP_COST * ((to_register > 0) - (to_home > LOAD_COST)) : 0);
+    return to_home - with -
+           (is_critical ? JUMP_COST * ((to_register > 0) - (to_home > LOAD_COST)) : 0);
 }
 
-static void consider(Selector *s, BlockId id, State *state, Register reg, Value value, float *best) {
+static void consider(Selector *s, BlockId id, State *state, Register reg, Value value,
+                     float *best) {
     const Block *block = ir_block(s->f, id);
     uint32_t start = s->m->blocks[id].span.from;
     if (!value || value == state->holds[0] || value == state->holds[1] || value == state->holds[2])
@@ -87,7 +89,8 @@ static Value common_leftover(const Selector *s, BlockId id, Register reg) {
     return root;
 }
 
-static void gather_moves(Selector *s, Edge edge, const State *target, Move *moves, uint32_t *count) {
+static void gather_moves(Selector *s, Edge edge, const State *target, Move *moves,
+                         uint32_t *count) {
     const Function *f = s->f;
     BlockId to = ir_block(f, edge.from)->next[edge.side];
     uint32_t entry = ir_block(f, edge.from)->entry[edge.side];
@@ -115,9 +118,11 @@ void cross_edge(Selector *s, Edge edge) {
     s->state = state_on_edge(s, edge);
     s->origin = ir_inst(f, from->last ? from->last : ir_block(f, to)->first)->origin;
     uint32_t count = 0, room = REGISTER_COUNT;
-    for (Value phi = ir_block(f, to)->first; ir_inst(f, phi)->op == OP_PHI; phi = ir_inst(f, phi)->next)
+    for (Value phi = ir_block(f, to)->first; ir_inst(f, phi)->op == OP_PHI;
+         phi = ir_inst(f, phi)->next)
         room++;
-    Move few[16], *moves = room > COUNT_OF(few) ? arena_take(s->m->arena, sizeof *moves * room) : few;
+    Move few[16],
+        *moves = room > COUNT_OF(few) ? arena_take(s->m->arena, sizeof *moves * room) : few;
     gather_moves(s, edge, target, moves, &count);
     Value wanted[REGISTER_COUNT];
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
@@ -177,7 +182,8 @@ State choose_join(Selector *s, BlockId id) {
         agree_on(s, id, &state, order[(i + (a_first ? 2 : 0)) % COUNT_OF(order)]);
     bool has_phi = ir_inst(s->f, ir_block(s->f, id)->first)->op == OP_PHI;
     for (Register reg = 0; reg < REGISTER_COUNT && !has_phi; reg++)
-        if (!state.holds[reg] && !state.dirty && op_is_immediate(ir_inst(s->f, common_leftover(s, id, reg))->op))
+        if (!state.holds[reg] && !state.dirty &&
+            op_is_immediate(ir_inst(s->f, common_leftover(s, id, reg))->op))
             state.holds[reg] = common_leftover(s, id, reg);
     agree_on_flags(s, id, &state);
     return state;

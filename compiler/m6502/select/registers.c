@@ -22,13 +22,18 @@ Register choose_register(Selector *s, unsigned mask) {
 
 void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
     // Scalars are taken to get zero page, and arrays not.
-    static const uint8_t forms[] = {FORM_IMPLIED,    FORM_IMMEDIATE,  FORM_IMMEDIATE,
-                                    FORM_ZERO,       FORM_ABSOLUTE_X, FORM_ABSOLUTE_Y,
-                                    FORM_INDIRECT,   FORM_INDIRECT_X, FORM_INDIRECT_Y};
+    static const uint8_t forms[] = {FORM_IMPLIED,  FORM_IMMEDIATE,  FORM_IMMEDIATE,
+                                    FORM_ZERO,     FORM_ABSOLUTE_X, FORM_ABSOLUTE_Y,
+                                    FORM_INDIRECT, FORM_INDIRECT_X, FORM_INDIRECT_Y};
     Form form = operand.base == BASE_SKIP ? FORM_RELATIVE : forms[operand.mode];
-    s->state.cost += opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
-    Instruction instruction = {(uint8_t)mnemonic, operand.mode, operand.base, operand.flags & 7,
-                               .target = operand.target, .offset = operand.offset,
+    s->state.cost +=
+        opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
+    Instruction instruction = {(uint8_t)mnemonic,
+                               operand.mode,
+                               operand.base,
+                               operand.flags & 7,
+                               .target = operand.target,
+                               .offset = operand.offset,
                                .origin = s->origin};
     VECTOR_PUSH(s->m->arena, s->steps, (Step){instruction, s->state.last});
     s->state.last = s->steps.count - 1;
@@ -161,9 +166,10 @@ void fetch(Selector *s, Value value, Register reg) {
 
 Operand address_of(Selector *s, const Inst *access, unsigned mask) {
     Value index = access->in[IN_INDEX];
-    if (!access->object) {
+    if (ir_has_pointer(access)) {
         fetch(s, index, REGISTER_Y);
-        return (Operand){MODE_INDIRECT_Y, BASE_HOME, .target = home_of(s, access->in[IN_POINTER_LOW])};
+        return (Operand){MODE_INDIRECT_Y, BASE_HOME,
+                         .target = home_of(s, access->in[IN_POINTER_LOW])};
     }
     Operand operand = {MODE_DIRECT, BASE_OBJECT, access->number < 0 ? INSTRUCTION_NO_WRAP : 0,
                        access->object, access->number};

@@ -48,7 +48,10 @@ static unsigned score_block(Contest *c, BlockId id) {
         const Inst *inst = ir_inst(f, value);
         if (inst->op == OP_LOAD || inst->op == OP_STORE) {
             bool is_fused = ir_inst(f, inst->next)->flags & INST_FUSED;
-            score(c, inst->in[IN_INDEX], weight, !inst->object ? -4.F : is_fused ? 2.F : 0.1F);
+            score(c, inst->in[IN_INDEX], weight,
+                  ir_has_pointer(inst) ? -4.F
+                  : is_fused           ? 2.F
+                                       : 0.1F);
         } else if (machine_step(f, inst) && ir_inst(f, inst->in[0])->op == OP_PHI) {
             score(c, inst->in[0], weight, 0);
         } else if (inst->op == OP_CALL && weight > 0.4F) {
@@ -76,7 +79,8 @@ static bool is_own_phi(const Contest *c, Value value) {
 
 static State with_indexes(const Contest *c, Value x, Value y) {
     return (State){{0, x, y},
-                   .dirty = (uint8_t)(is_own_phi(c, x) << REGISTER_X | is_own_phi(c, y) << REGISTER_Y)};
+                   .dirty =
+                       (uint8_t)(is_own_phi(c, x) << REGISTER_X | is_own_phi(c, y) << REGISTER_Y)};
 }
 
 // The entry state that the back edge would reach with no code of its own.
@@ -134,7 +138,8 @@ void choose_residents(Selector *s, LoopId id) {
     bool first_in_y = first.bias < second.bias - (second.value ? 0 : 0.01F);
     Value x = first_in_y ? second.value : first.value, y = first_in_y ? first.value : second.value;
     if (!loop->is_hot) {
-        bool is_innermost = id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
+        bool is_innermost =
+            id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
         if (is_innermost)
             s->loops[id].entry = with_indexes(&c, called >> REGISTER_X & 1 || first_in_y ? 0 : x,
                                               called >> REGISTER_Y & 1 || !first_in_y ? 0 : y);

@@ -8,12 +8,14 @@ enum { A = REGISTER_A, X = REGISTER_X };
 // The index registers that can be loaded with `value` directly.
 static unsigned loadable(const Selector *s, Value value) {
     const Inst *inst = ir_inst(s->f, value);
-    return is_folded(s->f, value) && !inst->object ? 0 : ANY_INDEX;
+    return is_folded(s->f, value) && ir_has_pointer(inst) ? 0 : ANY_INDEX;
 }
 
 unsigned useful_registers(const Selector *s, Value value) {
-    bool is_a_taken = s->state.dirty & 1 << A || wish_for(s, s->position, s->state.holds[A], REGISTER_A);
-    bool is_useful = s->m->values[value].suits_index || s->m->values[s->value].suits_index || is_a_taken;
+    bool is_a_taken =
+        s->state.dirty & 1 << A || wish_for(s, s->position, s->state.holds[A], REGISTER_A);
+    bool is_useful =
+        s->m->values[value].suits_index || s->m->values[s->value].suits_index || is_a_taken;
     return is_useful && s->m->goal != GOAL_PLAIN ? loadable(s, value) : 0;
 }
 
@@ -51,7 +53,8 @@ static void select_load(Selector *s, const Inst *inst) {
         rename_register(s, choose_register(s, ready));
         return;
     }
-    Register reg = choose_register(s, 1 << A | (inst->object ? useful_registers(s, s->value) : 0));
+    Register reg =
+        choose_register(s, 1 << A | (ir_has_pointer(inst) ? 0 : useful_registers(s, s->value)));
     s->locked |= 1U << reg;
     Operand operand = address_of(s, inst, ANY_INDEX & ~(1U << reg));
     vacate(s, reg);

@@ -184,7 +184,8 @@ static void find_index_values(Machine *m) {
             const Inst *inst = ir_inst(f, value);
             if (inst->op == OP_LOAD || inst->op == OP_STORE)
                 m->values[inst->in[IN_INDEX]].suits_index = true;
-            for (Register reg = REGISTER_X; (inst->op == OP_CALL || inst->op == OP_RETURN) && reg <= REGISTER_Y; reg++)
+            for (Register reg = REGISTER_X;
+                 (inst->op == OP_CALL || inst->op == OP_RETURN) && reg <= REGISTER_Y; reg++)
                 m->values[inst->in[reg]].suits_index = true;
             if (machine_step(f, inst))
                 m->values[inst->in[0]].suits_index = true;
@@ -215,7 +216,8 @@ void machine_select(Machine *m) {
     State *entry = &s.entries[1];
     FOR_EACH_INSTRUCTION (value, f, 1) {
         const Inst *inst = ir_inst(f, value);
-        Register reg = inst->op == OP_PARAMETER ? f->parameters.items[inst->number].place : NO_REGISTER;
+        Register reg =
+            inst->op == OP_PARAMETER ? f->parameters.items[inst->number].place : NO_REGISTER;
         if (reg < REGISTER_COUNT) {
             entry->holds[reg] = value;
             entry->dirty |= 1U << reg;

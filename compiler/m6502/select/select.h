@@ -52,7 +52,7 @@ typedef struct {
     const Function *f;
     VECTOR(Step) steps;
     int cycle_cost, byte_cost;
-    Wishes *wishes;      // by position: those just after it
+    Wishes *wishes;         // by position: those just after it
     State *entries, *exits; // by block
     LoopChoice *loops;
     unsigned changes; // the registers that chosen code has changed

@@ -88,9 +88,10 @@ static void use_index(const Selector *s, Wishes *wishes, const Inst *access, boo
         if (wish->root == ir_root(s->f, index))
             continue;
         wish->gain[X] = (uint8_t)(wish->gain[X] * 7 / 8);
-        wish->gain[Y] = (uint8_t)(access->object ? wish->gain[Y] * 7 / 8 : 0);
+        wish->gain[Y] = (uint8_t)(!ir_has_pointer(access) ? wish->gain[Y] * 7 / 8 : 0);
     }
-    add(s, wishes, index, 0, access->object ? LOAD_COST + 1 : 0, needs_x ? NEARLY : LOAD_COST);
+    add(s, wishes, index, 0, !ir_has_pointer(access) ? LOAD_COST + 1 : 0,
+        needs_x ? NEARLY : LOAD_COST);
 }
 
 static void use_operands(const Selector *s, Wishes *wishes, const Inst *inst, bool needs_a) {
@@ -110,7 +111,8 @@ static void step_back(const Selector *s, Wishes *wishes, Value value) {
     Wish own = take(s, wishes, value);
     bool is_for_index = own.gain[X] > own.gain[A] || own.gain[Y] > own.gain[A];
     if (inst->op == OP_CALL || inst->op == OP_ASM || inst->op == OP_RETURN) {
-        lose(wishes, inst->op == OP_ASM ? s->m->written[inst->number].changes : (unsigned)inst->number);
+        lose(wishes,
+             inst->op == OP_ASM ? s->m->written[inst->number].changes : (unsigned)inst->number);
         for (Register reg = 0; reg < REGISTER_COUNT; reg++)
             lose(wishes, inst->in[reg] ? 1U << reg : 0);
         for (Register reg = 0; reg < REGISTER_COUNT; reg++)
@@ -152,7 +154,8 @@ static void add_successor(const Selector *s, Wishes *wishes, BlockId id, int sid
     const Wish *wish = s->wishes[s->m->blocks[next].span.from].items;
     for (int i = 0; i < WISH_COUNT; i++)
         add(s, wishes, value_on_edge(s, next, block->entry[side], wish[i].root),
-            wish[i].gain[A] * share / 16, wish[i].gain[X] * share / 16, wish[i].gain[Y] * share / 16);
+            wish[i].gain[A] * share / 16, wish[i].gain[X] * share / 16,
+            wish[i].gain[Y] * share / 16);
 }
 
 void find_wishes(Selector *s, BlockId first, BlockId last) {

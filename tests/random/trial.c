@@ -19,7 +19,7 @@ enum {
     MAX_CYCLES_PER_STEP = 1500,
     POLLING_SLICE = 300,
     RUNNING_SLICE = 20000, // less than the time from the top of the picture to VBlank
-    HANG_SECONDS = 20,
+    HANG_SECONDS = 3,
 };
 
 typedef struct {

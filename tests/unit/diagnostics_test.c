@@ -145,7 +145,7 @@ static void warnings_never_crowd_out_an_error(void **state) {
     for (int i = 0; i < 5000; i++)
         diag_hint(&f->build, diag_warning(&f->build, W_UNUSED, (Span){file, 0, 1}, "%d", i),
                   "hint");
-    diag_error(&f->build, E_SYNTAX, (Span){file, 3, 4}, "the error");
+    diag_error(&f->build, E_UNKNOWN_NAME, (Span){file, 3, 4}, "the error");
     diagnostics_finish(&f->build);
     assert_int_equal(f->result.diagnostics.count, 100);
     assert_true(f->result.diagnostics.items[99].is_error);

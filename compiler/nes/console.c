@@ -263,7 +263,7 @@ static void check_whole(Checker *checker) {
     features_define(nes);
     callbacks_define(nes);
     metasprites_define(nes);
-    transfers_define(nes, cartridge_has_font(nes));
+    transfers_define(nes);
 }
 
 const Console nes_console = {

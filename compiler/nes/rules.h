@@ -200,7 +200,11 @@ bool stamps_try(const Nes *nes, Stamps *stamps, const CallSite *call, uint32_t c
 void stamps_define(const Nes *nes, const Stamps *stamps);
 
 // transfers.c: how long the program's transfers can be.
-void transfers_define(const Nes *nes, bool has_font);
+void transfers_define(const Nes *nes);
+NodeId transfers_constant(const Nes *nes, const CallSite *call, TypeId type, uint32_t value);
+// Replaces `call` with one of a `routine` that counts as nes.vram_copy.
+void transfers_redirect(const Nes *nes, const CallSite *call, const char *routine,
+                        const NodeId *arguments, uint32_t count);
 
 // cartridge.c: the header, the tiles and the other assets of the command line.
 bool cartridge_has_font(const Nes *nes);

@@ -48,19 +48,6 @@ static uint32_t emit_stamp(const Nes *nes, Stamps *stamps, const uint8_t *data, 
     return cycles;
 }
 
-// The same call with the stamp's number added. It still counts as the builtin.
-static void redirect(const Nes *nes, const CallSite *call, uint32_t count, uint32_t number) {
-    Checker *checker = nes->checker;
-    uint32_t at = call->span.start;
-    RoutineId routine = check_runtime_routine(checker, "Transfers.VramStamp");
-    checker->program->routines.items[routine].builtin = "nes.vram_copy";
-    NodeId arguments[4] = {call->arguments[0].node, call->arguments[1].node};
-    arguments[2] = check_add_constant(checker, TYPE_BYTE, (int32_t)count, at);
-    arguments[3] = check_add_constant(checker, TYPE_BYTE, (int32_t)number, at);
-    check_replace(checker, call->node,
-                  check_add_call(checker, routine, TYPE_NONE, arguments, COUNT_OF(arguments), at));
-}
-
 bool stamps_try(const Nes *nes, Stamps *stamps, const CallSite *call, uint32_t count) {
     const Symbol *constant = constant_of(nes, &call->arguments[1]);
     uint32_t start = stamps->code.count;
@@ -70,7 +57,10 @@ bool stamps_try(const Nes *nes, Stamps *stamps, const CallSite *call, uint32_t c
         return false;
     Arena *arena = nes->build->arena;
     uint32_t cycles = emit_stamp(nes, stamps, constant->data, count);
-    redirect(nes, call, count, stamps->costs.count);
+    NodeId arguments[] = {call->arguments[0].node, call->arguments[1].node,
+                          transfers_constant(nes, call, TYPE_BYTE, count),
+                          transfers_constant(nes, call, TYPE_BYTE, stamps->costs.count)};
+    transfers_redirect(nes, call, "Transfers.VramStamp", arguments, COUNT_OF(arguments));
     VECTOR_PUSH(arena, stamps->starts_low, (uint8_t)start);
     VECTOR_PUSH(arena, stamps->starts_high, (uint8_t)(start >> 8));
     VECTOR_PUSH(arena, stamps->costs, (uint8_t)((cycles + UNIT_CYCLES - 1) / UNIT_CYCLES));

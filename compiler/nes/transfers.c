@@ -7,11 +7,14 @@ enum {
     MOST_BYTES_BESIDE_OAM = 208, // more than OAM DMA ever leaves time for
     MOST_COLUMN_BYTES = 128,     // a longer column leaves the nametables
     UNKNOWN = UINT8_MAX,
+    NAMETABLE_ADDRESS = 0x2000,
 };
 
 typedef struct {
     uint32_t row, column, fill, print;
-    bool has_lower_case;
+    bool cuts_counts; // a row's Count may exceed the length of its data
+    bool folds_case;  // text may have lower case, which the font lacks
+    uint32_t folded_count;
     Stamps stamps;
 } Extents;
 
@@ -61,14 +64,43 @@ static Length length_of_print(const Nes *nes, const CallSite *call, Length lengt
     return length;
 }
 
-static bool may_hold_lower_case(const Nes *nes, const Argument *text) {
-    const Symbol *symbol = constant_of(nes, text);
-    if (!symbol)
-        return true;
-    for (uint32_t i = 0; i < nes->checker->program->types.items[symbol->type].size; i++)
-        if (symbol->data[i] >= 'a' && symbol->data[i] <= 'z')
-            return true;
-    return false;
+NodeId transfers_constant(const Nes *nes, const CallSite *call, TypeId type, uint32_t value) {
+    return check_add_constant(nes->checker, type, (int32_t)value, call->span.start);
+}
+
+void transfers_redirect(const Nes *nes, const CallSite *call, const char *routine,
+                        const NodeId *arguments, uint32_t count) {
+    Checker *checker = nes->checker;
+    RoutineId callee = check_runtime_routine(checker, routine);
+    checker->program->routines.items[callee].builtin = "nes.vram_copy";
+    check_replace(checker, call->node,
+                  check_add_call(checker, callee, TYPE_NONE, arguments, count, call->span.start));
+}
+
+static bool is_lower_case(uint8_t code) {
+    return code >= 'a' && code <= 'z';
+}
+
+// Whether the built-in font lacks some of the first `count` characters, or may.
+static bool needs_folding(const Nes *nes, const Symbol *text, uint32_t count) {
+    bool may_be_lower = !text;
+    for (uint32_t i = 0; text && i < count; i++)
+        may_be_lower |= is_lower_case(text->data[i]);
+    return may_be_lower && cartridge_has_font(nes);
+}
+
+static NodeId add_folded_text(const Nes *nes, const CallSite *call, const uint8_t *text,
+                              uint32_t count, uint32_t number) {
+    uint8_t *folded = arena_take(nes->build->arena, count);
+    for (uint32_t i = 0; i < count; i++)
+        folded[i] = is_lower_case(text[i]) ? text[i] - 'a' + 'A' : text[i];
+    SymbolId table =
+        define_bytes(nes, text_format(nes->build->arena, "UpperCase%u", number), folded, count);
+    TypeId type = nes->checker->program->symbols.items[table].type;
+    return check_add_node(nes->checker, (Node){.kind = NODE_VARIABLE,
+                                               .type = type,
+                                               .value = (int32_t)table,
+                                               .at = call->span.start});
 }
 
 static void note_length(const Nes *nes, uint32_t *longest, Length length) {
@@ -82,8 +114,35 @@ static void note_copy(const Nes *nes, const CallSite *call, Extents *extents) {
     Length length = length_of_copy(nes, call);
     uint32_t unrolled = extents->row;
     note_length(nes, &unrolled, length);
-    if (!length.is_constant || !stamps_try(nes, &extents->stamps, call, length.count))
-        extents->row = unrolled;
+    if (length.is_constant && stamps_try(nes, &extents->stamps, call, length.count))
+        return;
+    extents->row = unrolled;
+    Length data = length_of_array(nes, &call->arguments[1]);
+    extents->cuts_counts |=
+        !data.is_constant || length_of_count(nes, &call->arguments[2]).count > data.count;
+}
+
+// Constant text at a constant place is a plain copy.
+static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
+    const Argument *arguments = call->arguments;
+    Length length = length_of_print(nes, call, length_of_array(nes, &arguments[2]));
+    const Symbol *text = constant_of(nes, &arguments[2]);
+    bool folds = needs_folding(nes, text, length.count);
+    int32_t x, y;
+    if (!text || !check_is_constant(nes->checker, arguments[0].node, &x) ||
+        !check_is_constant(nes->checker, arguments[1].node, &y) || x >= SCREEN_COLUMNS ||
+        y >= SCREEN_ROWS) {
+        note_length(nes, &extents->print, length);
+        extents->folds_case |= folds;
+        return;
+    }
+    note_length(nes, &extents->row, length);
+    NodeId copy[3] = {[1] = arguments[2].node};
+    if (folds)
+        copy[1] = add_folded_text(nes, call, text->data, length.count, extents->folded_count++);
+    copy[0] = transfers_constant(nes, call, TYPE_WORD, NAMETABLE_ADDRESS + y * SCREEN_COLUMNS + x);
+    copy[2] = transfers_constant(nes, call, TYPE_BYTE, length.count);
+    transfers_redirect(nes, call, "Transfers.VramCopy", copy, COUNT_OF(copy));
 }
 
 static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
@@ -92,11 +151,7 @@ static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
     case ROLE_COPY: note_copy(nes, call, extents); break;
     case ROLE_COPY_COLUMN: note_length(nes, &extents->column, length_of_copy(nes, call)); break;
     case ROLE_FILL: note_length(nes, &extents->fill, length_of_count(nes, &arguments[2])); break;
-    case ROLE_PRINT:
-        note_length(nes, &extents->print,
-                    length_of_print(nes, call, length_of_array(nes, &arguments[2])));
-        extents->has_lower_case |= may_hold_lower_case(nes, &arguments[2]);
-        break;
+    case ROLE_PRINT: note_print(nes, call, extents); break;
     case ROLE_PRINT_NUMBER:
         note_length(nes, &extents->print,
                     length_of_print(nes, call, length_of_count(nes, &arguments[3])));
@@ -105,7 +160,7 @@ static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
     }
 }
 
-void transfers_define(const Nes *nes, bool has_font) {
+void transfers_define(const Nes *nes) {
     Extents extents = {0};
     FOR_EACH_CALL (call, nes)
         if (nes_reaches(nes, call->caller))
@@ -116,9 +171,9 @@ void transfers_define(const Nes *nes, bool has_font) {
     define_number(nes, "LongestAllowed", most);
     define_number(nes, "LongestRow", row);
     define_number(nes, "LongestColumn", column);
-    define_number(nes, "LongestData", larger(row, column));
     define_number(nes, "LongestFill", smaller(extents.fill, most));
     define_number(nes, "LongestPrint", larger(extents.print, 1));
     stamps_define(nes, &extents.stamps);
-    define_flag(nes, "FoldsCase", has_font && extents.has_lower_case);
+    define_flag(nes, "FoldsCase", extents.folds_case);
+    define_flag(nes, "CutsCounts", extents.cuts_counts);
 }

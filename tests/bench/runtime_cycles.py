@@ -113,8 +113,8 @@ def queuing() -> list[bool]:
         ("vram_copy(Address, Data, X)", (1, 8, 32, 192)),
         ("vram_copy_column(Address, Data, X)", (30,)),
         ("vram_fill(Address, Y, X)", (1, 64)),
-        ("print(Y, Y, 'SCORE')", (5,)),
-        ("print(Y, Y, 'Thirty-two characters in one row')", (32,)),
+        ("print(1, 1, 'Score')", (5,)),
+        ("print(Y, Y, 'AT A VARIABLE PLACE')", (19,)),
     ):
         laps = "".join(f"X := {n}; {LAP} nes.{call}; {LAP} nes.wait_frame;" for n in counts)
         variables = "Address: word absolute $0702; Data: array[0..191] of byte;"

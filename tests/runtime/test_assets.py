@@ -139,8 +139,7 @@ class Metasprites(unittest.TestCase):
     def test_there_are_256_instances(self):
         assets = with_metasprites(changed(FRAME + "sprites", []))
         for count, errors in ((256, []), (257, ["E3053"])):
-            body = f"nes.import_metasprite(gem); {CREATE * count}"
-            body += f"nes.metasprite_set_animation(M, gem.spin); {START}"
+            body = f"nes.import_metasprite(gem); {CREATE * count} nes.metasprite_show(M); {START}"
             self.assertEqual(codes(program(body, "var M: metasprite;"), *assets), errors)
 
 

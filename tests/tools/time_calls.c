@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STOPWATCH = 0x4011, STORE_CYCLES = 4, FRAME_CYCLES = 29781, NEVER = 0xFF };
+enum { STOPWATCH = 0x4011, STORE_CYCLES = 4, NO_RETURN = 0xFF };
 
 static void watch(void *context, const Event *event) {
     uint64_t *started = context;
@@ -30,7 +30,7 @@ static void time_calls(Emulator *emulator, uint16_t address, uint64_t end) {
             emulator->return_above = cpu->sp;
         } else if (stop == STOP_RETURN) {
             printf("%" PRIu64 "\n", cpu->cycle - started);
-            emulator->return_above = NEVER;
+            emulator->return_above = NO_RETURN;
         }
     }
 }

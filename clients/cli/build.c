@@ -193,10 +193,10 @@ Status command_write(Invocation *invocation, const char *path, PathOrigin origin
 enum { WATCH_OPTION = 3 };
 static const Option build_options[] = {
     {"output", "ROM", "default: as nescd.json says, or the source's name with .nes", 'o'},
-    {"emit", "asm,mlb,nl", "also write a ca65 listing, Mesen labels or FCEUX labels", 0},
+    {"emit", EMITTED_KINDS, "also write a ca65 listing, Mesen labels or FCEUX labels", 0},
     {"quiet", NULL, "print no summary", 'q'},
     [WATCH_OPTION] = {"watch", NULL, "run again whenever an input changes", 'w'},
-    {"dump", "STAGES", "print tokens,tree,types,plan,ir,opt,bytes,asm,frames,cycles", 0},
+    {"dump", "STAGES", "print " DUMPED_STAGES, 0},
     {"dump-routine", "NAME", "narrow --dump to one routine", 0},
     {"time", NULL, "print each stage's microseconds", 0},
     {0},

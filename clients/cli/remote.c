@@ -95,10 +95,10 @@ static bool fail_with_error(Remote *remote, int code, const char *message) {
     return fail(remote, false, text_format(remote->arena, "%.500s (error %d)", message, code));
 }
 
-static bool fail_with_nonsense(Remote *remote, Bytes body, const char *detail) {
+static bool fail_with_nonsense(Remote *remote, Bytes body) {
     const char *text = (const char *)body.data;
     text += strspn(text, " \t\r\n");
-    const char *what = *text == '<' ? "it is a web page" : body.size ? detail : "it is empty";
+    const char *what = *text == '<' ? "it is a web page" : body.size ? "it is incomplete or damaged" : "it is empty";
     return fail(remote, true,
                 text_format(remote->arena,
                             "the reply is not nescd's: %s\n"
@@ -199,7 +199,7 @@ json_t *remote_call(Remote *remote, const char *method, const char *params) {
         !json_unpack(reply, "{s:{s:i,s:s}}", "error", "code", &code, "message", &message))
         fail_with_error(remote, code, message);
     else if (!result)
-        fail_with_nonsense(remote, body, "it is not a whole JSON-RPC reply");
+        fail_with_nonsense(remote, body);
     json_decref(reply);
     return result;
 }
@@ -259,7 +259,7 @@ bool remote_build(Remote *remote, const CompileRequest *request, const char *pin
         if (result_from_reply(remote->arena, body, result, &error))
             break;
         if (error.code == ERROR_PARSE)
-            return fail_with_nonsense(remote, body, error.message);
+            return fail_with_nonsense(remote, body);
         // Each round may reach another replica, so the last one sends everything.
         if (error.code != ERROR_MISSING_FILES ||
             !mark_missing(uploads, request->file_count, error.data, round + 1 == UPLOAD_ROUNDS))

@@ -164,7 +164,10 @@ static const InputFile *find_data_file(Check *c, SyntaxId name) {
     Bytes written = lexer_text_value(c->arena, source.content, syntax_at(c, name)->at);
     const char *path = source_path(c->arena, source.name, (const char *)written.data);
     const InputFile *file = source_find(c->build, path);
-    if (!file) {
+    if (!file && path[0] == '/') {
+        Diag *diag = error_at(c, E_FILE_MISSING, name, "%s is an absolute path", path);
+        diag_hint(c->build, diag, "copy the file into the project, and name it from this source");
+    } else if (!file) {
         Diag *diag = error_at(c, E_FILE_MISSING, name, "there is no file %s", path);
         diag_hint(c->build, diag,
                   "a path is relative to its source file; with curl, send it as "

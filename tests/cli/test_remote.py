@@ -129,7 +129,7 @@ class BadServers(RemoteCase):
             (http_reply(200, body[:5000]), "not nescd's"),
             (http_reply(404, "<html>"), "no nescd at this address"),
             (rpc_reply(result=7), "not nescd's"),
-            (rpc_reply(result=self.local), "ROM"),
+            (self.good(rom=None, rom_sha256=None), "no ROM"),
             (self.good(rom_sha256="0" * 64), "not nescd's"),
             (rpc_reply(error={"code": -32002, "message": "\x1b]0;slow\7"}), "slow"),
         ]:
@@ -159,7 +159,7 @@ class BadServers(RemoteCase):
         self.assertIn("working locally", self.assert_builds(server, "--fallback"))
 
     def test_server_chooses_no_path(self):
-        for suffix in ("/../../evil.asm", ".nsp", ".mlb"):
+        for suffix in (".nsp", ".mlb", ".a b.asm"):
             server = self.scripted(self.good(emitted=[{"suffix": suffix, "text": "x"}]))[0]
             self.refused(3, "not asked for", "build", "--emit=asm", "--server", server)
         self.assertEqual(len(os.listdir(self.project)), 3)
@@ -167,9 +167,7 @@ class BadServers(RemoteCase):
     def test_diagnostic_opens_no_file(self):
         place = {"file": "unrelated.txt", "line": 1, "column": 1, "end_line": 1, "end_column": 2}
         diagnostic = place | {"severity": "error", "code": "E1", "message": "\x9b2J", "hint": "\r"}
-        server = self.scripted(
-            rpc_reply(result=self.local | {"ok": False, "diagnostics": [diagnostic]})
-        )[0]
+        server = self.scripted(self.good(ok=False, diagnostics=[diagnostic]))[0]
         message = self.refused(1, "error E1: \ufffd2J", "build", "--server", server)
         self.assertNotIn("private", message)
         shown = self.client("build", "--json", "--server", server, status=1).stdout

@@ -14,7 +14,7 @@ CHOSEN_UNIT_TESTS := $(foreach test,$(UNIT_TESTS),\
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call files,tests/fuzz,*$(T)*.c))
 FUZZERS := $(filter %_fuzz,$(FUZZERS))
 FUZZ_SECONDS ?= 10
-SANITIZE := -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -DNESCD_VERIFY_IR -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTHON := NESCD_BUILD='$(abspath $(BUILD))' PYTHONDONTWRITEBYTECODE=1 python3
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(PROJECT_ARCHIVES)

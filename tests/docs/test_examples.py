@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 
 from cli.client_case import ROOT, ClientCase, program
 
@@ -22,7 +21,6 @@ def modules(page):
 
 class Examples(ClientCase):
     def test_programs_and_units_compile(self):
-        shutil.copytree(ROOT / "clients/cli/template/art", self.project / "art")
         count = 0
         for page in PAGES:
             for kind, name, text in modules(page):

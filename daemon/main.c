@@ -20,7 +20,7 @@ enum { LARGE_ALLOCATION = 1 << 20, KEPT_FREE_MEMORY = 8 << 20 };
 typedef struct {
     Server server;
     Listener listener;
-    Http *http;
+    HttpServer *http;
     Lines *lines;
     Watch signals;
     Arena arena;
@@ -51,7 +51,7 @@ static void on_signal(void *context, short events) {
     } else if (!daemon->server.is_draining) {
         notify_supervisor("STOPPING=1");
         if (daemon->http)
-            http_stop_listening(daemon->http);
+            http_server_stop_listening(daemon->http);
         else
             lines_stop_reading(daemon->lines);
         daemon->server.is_draining = true;
@@ -117,7 +117,7 @@ static bool start(Daemon *daemon) {
         return log_refusal("%s", problem);
     if (!settings->stdio && !(listener_open(&daemon->listener, settings->listen,
                                             !settings->tokens && !settings->anonymous) &&
-                              (daemon->http = http_open(server, &daemon->listener))))
+                              (daemon->http = http_server_open(server, &daemon->listener))))
         return false;
     if (!watch_signals(daemon))
         return false;
@@ -136,7 +136,7 @@ static bool start(Daemon *daemon) {
 static void stop(Daemon *daemon) {
     Server *server = &daemon->server;
     lines_close(daemon->lines);
-    http_close(daemon->http);
+    http_server_close(daemon->http);
     listener_close(&daemon->listener);
     intake_close(server->intake);
     if (server->pool)

@@ -22,7 +22,7 @@ enum {
     MAX_BACKLOG_ROUNDS = 1000,    // each accepts about ten
 };
 
-struct Http {
+struct HttpServer {
     Server *server;
     Listener *listener;
     struct MHD_Daemon *daemon;
@@ -89,7 +89,7 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange,
     }
 }
 
-static enum MHD_Result send_reply(Http *http, Connection *connection) {
+static enum MHD_Result send_reply(HttpServer *http, Connection *connection) {
     Exchange *exchange = &connection->exchange;
     // So that making room for the reply does not shed this very exchange.
     connection_enter(http->server->connections, connection, PHASE_WORKING);
@@ -118,8 +118,8 @@ static enum MHD_Result on_header(void *headers, enum MHD_ValueKind kind, const c
     return MHD_YES;
 }
 
-static bool admit(Http *http, Connection *connection, const char *method, const Headers *headers,
-                  uint64_t size) {
+static bool admit(HttpServer *http, Connection *connection, const char *method,
+                  const Headers *headers, uint64_t size) {
     Exchange *exchange = &connection->exchange;
     const Route *route = &routes[exchange->route];
     if (headers->is_ambiguous)
@@ -144,7 +144,7 @@ static bool admit(Http *http, Connection *connection, const char *method, const 
            (exchange->route != ROUTE_BUILD || form_begin(exchange, connection->handle));
 }
 
-static enum MHD_Result on_headers(Http *http, Connection *connection, const char *url,
+static enum MHD_Result on_headers(HttpServer *http, Connection *connection, const char *url,
                                   const char *method) {
     Exchange *exchange = &connection->exchange;
     RouteId route = find_route(url);
@@ -174,7 +174,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
                                   const char *method, const char *version, const char *data,
                                   size_t *size, void **state) {
     (void)version;
-    Http *http = context;
+    HttpServer *http = context;
     Connection *connection = *state = connection_of(handle);
     Exchange *exchange = &connection->exchange;
     if (connection->phase == PHASE_DROPPED)
@@ -202,7 +202,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 
 static void *on_request_line(void *context, const char *uri, struct MHD_Connection *handle) {
     (void)uri;
-    Http *http = context;
+    HttpServer *http = context;
     connection_enter(http->server->connections, connection_of(handle), PHASE_HEADERS);
     return NULL;
 }
@@ -210,7 +210,7 @@ static void *on_request_line(void *context, const char *uri, struct MHD_Connecti
 static void on_completed(void *context, struct MHD_Connection *handle, void **state,
                          enum MHD_RequestTerminationCode reason) {
     (void)state, (void)reason;
-    Http *http = context;
+    HttpServer *http = context;
     Connection *connection = connection_of(handle);
     if (!connection->has_exchange)
         return;
@@ -224,7 +224,7 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 
 static void on_connection(void *context, struct MHD_Connection *handle, void **state,
                           enum MHD_ConnectionNotificationCode code) {
-    Http *http = context;
+    HttpServer *http = context;
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
         on_completed(http, handle, NULL, MHD_REQUEST_TERMINATED_WITH_ERROR);
         connections_remove(http->server->connections, *state);
@@ -245,7 +245,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 
 static void run(void *context, short events) {
     (void)events;
-    Http *http = context;
+    HttpServer *http = context;
     MHD_UNSIGNED_LONG_LONG wait;
     MHD_run(http->daemon);
     // It has no timeouts of its own, so any deadline is for work that it has left.
@@ -276,7 +276,7 @@ static unsigned connection_limit(const Settings *settings) {
     return limit;
 }
 
-static struct MHD_Daemon *start(Http *http, unsigned limit) {
+static struct MHD_Daemon *start(HttpServer *http, unsigned limit) {
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, http->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, http->key},
@@ -292,10 +292,10 @@ static struct MHD_Daemon *start(Http *http, unsigned limit) {
         http->key ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
 }
 
-Http *http_open(Server *server, Listener *listener) {
+HttpServer *http_server_open(Server *server, Listener *listener) {
     const Settings *settings = &server->settings;
-    Http *http = HEAP_NEW(Http);
-    *http = (Http){.server = server, .listener = listener};
+    HttpServer *http = HEAP_NEW(HttpServer);
+    *http = (HttpServer){.server = server, .listener = listener};
     unsigned limit = connection_limit(settings);
     server->connections = connections_open(server, limit);
     if (!settings->tls_cert || (read_pem(settings->tls_cert, &http->certificate) &&
@@ -307,7 +307,7 @@ Http *http_open(Server *server, Listener *listener) {
                                   : "libmicrohttpd cannot start");
     }
     if (!http->daemon) {
-        http_close(http);
+        http_server_close(http);
         return NULL;
     }
     http->watch =
@@ -320,7 +320,7 @@ Http *http_open(Server *server, Listener *listener) {
     return http;
 }
 
-void http_stop_listening(Http *http) {
+void http_server_stop_listening(HttpServer *http) {
     for (int round = 0, quiet = 0; round < MAX_BACKLOG_ROUNDS && quiet < 2; round++) {
         uint64_t accepted = http->accepted;
         run(http, 0);
@@ -330,7 +330,7 @@ void http_stop_listening(Http *http) {
     listener_close(http->listener);
 }
 
-void http_close(Http *http) {
+void http_server_close(HttpServer *http) {
     if (!http)
         return;
     if (http->daemon) {

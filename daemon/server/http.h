@@ -3,11 +3,11 @@
 #include "daemon/server/listener.h"
 #include "daemon/server/server.h"
 
-typedef struct Http Http;
+typedef struct HttpServer HttpServer;
 
 // Returns NULL after saying why it cannot serve.
-Http *http_open(Server *server, Listener *listener);
+HttpServer *http_server_open(Server *server, Listener *listener);
 // Takes in what has already arrived, and closes the listener.
-void http_stop_listening(Http *http);
+void http_server_stop_listening(HttpServer *http);
 // No exchange may be open. NULL is allowed.
-void http_close(Http *http);
+void http_server_close(HttpServer *http);

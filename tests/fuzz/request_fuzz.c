@@ -100,7 +100,7 @@ static void start(void) {
         abort();
     server.cache = cache_open(&(CacheSettings){.size = 1 << 20});
     server.intake = intake_open(&server);
-    http_open(&server, &listener);
+    http_server_open(&server, &listener);
     loop_add(&server.loop, &always);
 }
 

@@ -183,8 +183,12 @@ void ir_forget_memory(Function *f) {
 }
 
 static void remember(Builder *b, Value access) {
+    uint32_t at = 0;
+    while (at < REMEMBERED_ACCESSES && b->accesses[at])
+        at++;
     if (b->optimizes)
-        b->accesses[b->access_count++ % REMEMBERED_ACCESSES] = access;
+        b->accesses[at < REMEMBERED_ACCESSES ? at : b->access_count++ % REMEMBERED_ACCESSES] =
+            access;
 }
 
 // A load that repeats a known value stays, with that value as its root: loading again is cheaper
@@ -196,8 +200,7 @@ Value ir_load(Function *f, Inst access) {
         return ir_emit(f, access);
     for (uint32_t i = 0; i < REMEMBERED_ACCESSES; i++) {
         const Inst *earlier = ir_inst(f, b->accesses[i]);
-        if (!b->accesses[i] || !ir_same_address(f, earlier, &access) ||
-            !builder_dominates(f, earlier->block))
+        if (!b->accesses[i] || !ir_same_address(f, earlier, &access))
             continue;
         Value known = earlier->op == OP_STORE ? earlier->in[0] : b->accesses[i];
         access.root = ir_root(f, known);

@@ -13,7 +13,7 @@ typedef struct {
     float leaving[2], frequency;
     uint8_t branch;
     uint32_t bound, origin;
-    bool is_header, is_reached, is_placed;
+    bool is_header, tests_first, is_reached, is_placed;
     PieceId before, after;
     PieceId other_end; // of its chain, if it is one of the ends
 } Piece;
@@ -47,6 +47,11 @@ static void add_edge_code(Order *o, BlockId id, int side) {
     VECTOR_PUSH(o->m->arena, o->pieces, own);
 }
 
+static bool leaves_loop(const Function *f, const Block *block) {
+    return block->next[1] && !(ir_loop_holds(f, block->loop, block->next[0]) &&
+                               ir_loop_holds(f, block->loop, block->next[1]));
+}
+
 static void make_pieces(Order *o) {
     const Function *f = o->m->f;
     for (BlockId id = 0; id < f->blocks.count; id++) {
@@ -59,7 +64,8 @@ static void make_pieces(Order *o) {
                             .leaving = {block->leaving[0], block->leaving[1]},
                             .frequency = block->frequency, .branch = o->m->blocks[id].branch,
                             .bound = is_header ? loop->bound : 0,
-                            .origin = ir_inst(f, last)->origin, .is_header = is_header});
+                            .origin = ir_inst(f, last)->origin, .is_header = is_header,
+                            .tests_first = is_header && leaves_loop(f, block)});
     }
     for (BlockId id = 1; id < f->blocks.count; id++)
         for (int side = 0; side < 2; side++)
@@ -112,13 +118,17 @@ static void chain_pieces(Order *o) {
             // A jump takes three cycles. A branch loses one if taken, but needs a jump as well if
             // neither side falls through.
             float saving = piece->leaving[side];
+            // A loop that ends in a branch is best left as it stands.
+            const Piece *next = &pieces[piece->next[side]];
+            if (piece->next[1] && piece->next[side] <= id && next->is_header && !next->tests_first)
+                continue;
             if (piece->next[1])
                 saving += 2 *
                           (piece->leaving[0] < piece->leaving[1] ? piece->leaving[0]
                                                                  : piece->leaving[1]) *
                           0.9F;
             else
-                saving *= only_returns(o, &pieces[piece->next[0]]) ? 0.1F : 3;
+                saving *= only_returns(o, next) ? 0.1F : 3;
             falls[count++] = (Fall){saving, id, piece->next[side]};
         }
     }

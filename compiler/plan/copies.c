@@ -54,11 +54,12 @@ static bool should_inline(const Plan *plan, RoutineId caller_id, PlannedCall sit
     uint32_t call_size = 3 + 3 * passed;
     if (callee->size <= call_size)
         return true;
-    if (callee->size > LARGEST_INLINED || caller->size + callee->size > LARGEST_CALLER)
+    float saved = (float)(14 + 4 * passed) * site.frequency * caller->frequency;
+    bool is_hot = plan->goal == GOAL_SPEED && saved > plan->byte_price * LARGEST_INLINED / 16;
+    if ((callee->size > LARGEST_INLINED && !is_hot) || caller->size + callee->size > LARGEST_CALLER)
         return false;
     if (callee->call_count == 1 && is_runtime(plan, caller_id) == is_runtime(plan, id))
         return true;
-    float saved = (float)(14 + 4 * passed) * site.frequency * caller->frequency;
     return plan->goal == GOAL_SPEED && saved > plan->byte_price * (float)(callee->size - call_size);
 }
 

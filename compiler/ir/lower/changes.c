@@ -11,6 +11,8 @@ static void note_written(Lowerer *l, Changes *changes, NodeId place) {
     SymbolId root = plan_root(l->plan, place);
     if (root)
         VECTOR_PUSH(l->f->arena, changes->written, root);
+    if (root && !changes->leaving)
+        VECTOR_PUSH(l->f->arena, changes->carried, root);
 }
 
 static void note_call(Lowerer *l, Changes *changes, NodeId id) {
@@ -29,7 +31,20 @@ static void note_call(Lowerer *l, Changes *changes, NodeId id) {
             note_written(l, changes, argument);
 }
 
+// Whether plain statements lead straight out of the loop.
+static bool leaves(const Lowerer *l, const Changes *changes, NodeId list) {
+    const Node *node = node_at(l, list);
+    while (node->next &&
+           (node->kind == NODE_ASSIGN || node->kind == NODE_UPDATE || node->kind == NODE_CALL))
+        node = node_at(l, node->next);
+    return node->kind == NODE_EXIT || (node->kind == NODE_BREAK && !changes->loop_depth);
+}
+
 void changes_add(Lowerer *l, Changes *changes, NodeId list) {
+    if (!list)
+        return;
+    bool is_leaving = leaves(l, changes, list);
+    changes->leaving += is_leaving;
     FOR_EACH_NODE (id, l->plan->program, list) {
         const Node *node = node_at(l, id);
         switch (node->kind) {
@@ -45,11 +60,15 @@ void changes_add(Lowerer *l, Changes *changes, NodeId list) {
         case NODE_CALL: note_call(l, changes, id); break;
         default: break;
         }
+        bool is_loop = node->kind >= NODE_WHILE && node->kind <= NODE_FOR;
+        changes->loop_depth += is_loop;
         changes_add(l, changes, node->a);
         changes_add(l, changes, node->b);
         changes_add(l, changes, node->c);
         changes_add(l, changes, node->d);
+        changes->loop_depth -= is_loop;
     }
+    changes->leaving -= is_leaving;
 }
 
 bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable) {
@@ -79,8 +98,8 @@ static void carry_symbol(Lowerer *l, SymbolId symbol) {
 
 void changes_carry(Lowerer *l, const Changes *changes) {
     const Plan *plan = l->plan;
-    for (uint32_t i = 0; i < changes->written.count; i++)
-        carry_symbol(l, changes->written.items[i]);
+    for (uint32_t i = 0; i < changes->carried.count; i++)
+        carry_symbol(l, changes->carried.items[i]);
     for (uint32_t word = 0; word < plan->effect_words; word++)
         for (uint64_t bits = changes->inlined[word]; bits; bits &= bits - 1)
             carry_symbol(l, plan->globals.items[word * 64 + (uint32_t)__builtin_ctzll(bits)]);

@@ -25,7 +25,7 @@ static void check_bound(Counted *c, Number value) {
 
 static LoopId open_loop(Counted *c, uint32_t rounds) {
     LoopId loop = loop_open(c->l, rounds ? rounds : USUAL_TRIPS, rounds);
-    VECTOR_PUSH(c->l->f->arena, c->changes.written, plan_root(c->l->plan, c->node->a));
+    VECTOR_PUSH(c->l->f->arena, c->changes.carried, plan_root(c->l->plan, c->node->a));
     changes_carry(c->l, &c->changes);
     return loop;
 }

@@ -12,6 +12,7 @@ typedef struct Path {
     Edge edge;
     Value *slots, *states;
     uint32_t slot_count, state_count;
+    Value accesses[REMEMBERED_ACCESSES];
     struct Path *next;
 } Path;
 
@@ -139,8 +140,10 @@ void lower_asm(Lowerer *l, const Node *block);
 
 // changes.c: what a loop's statements may change.
 typedef struct {
-    VECTOR(SymbolId) written;   // by name
-    uint64_t *inlined, *called; // globals that such calls write
+    VECTOR(SymbolId) written;     // by name
+    VECTOR(SymbolId) carried;     // the same, but for writes on the way out of the loop
+    uint32_t leaving, loop_depth; // where the walk is
+    uint64_t *inlined, *called;   // globals that such calls write
     bool waits, reads_shared;
     SymbolId watched;
     bool mentions_watched;

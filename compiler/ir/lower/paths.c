@@ -1,6 +1,8 @@
 // paths.c: control flow, and the phis that it needs.
 #include "compiler/ir/lower/lower.h"
 
+#include <string.h>
+
 // More unwritten cells than this are written out at a join, which bounds the values alive at once.
 enum { MOST_UNWRITTEN = 32 };
 
@@ -19,6 +21,7 @@ static Path *leave_block(Lowerer *l) {
         .slot_count = l->slots.count,
         .state_count = l->states.count,
     };
+    memcpy(path->accesses, l->f->builder->accesses, sizeof path->accesses);
     l->f->builder->block = 0;
     return path;
 }
@@ -107,6 +110,10 @@ static Value merge(Function *f, const Path *paths, uint32_t slot, CellId cell) {
 
 static void take_values(Lowerer *l, const Path *paths) {
     uint32_t unwritten = 0;
+    Value *accesses = memcpy(l->f->builder->accesses, paths->accesses, sizeof paths->accesses);
+    for (const Path *path = paths->next; path; path = path->next)
+        for (uint32_t i = 0; i < REMEMBERED_ACCESSES; i++)
+            accesses[i] = accesses[i] == path->accesses[i] ? accesses[i] : 0;
     for (uint32_t slot = 1; slot < l->slots.count; slot++)
         l->slots.items[slot] = merge(l->f, paths, slot, 0);
     for (CellId cell = 1; cell < l->states.count; cell++) {

@@ -23,10 +23,12 @@ Value value_after_edge(const Selector *s, BlockId block, uint32_t entry, Value h
     return is_live_after(s->m, held, s->m->blocks[block].span.from) ? held : 0;
 }
 
-// What an edge saves if the join has `value` in `reg`, against having it only in its home.
-static int edge_saving(Selector *s, BlockId block, uint32_t entry, Value value, Register reg,
-                       bool is_dirty) {
+// Adds what an edge saves if the join has `value` in `reg`, clean or dirty, against having it only
+// in its home.
+static void add_edge_savings(Selector *s, BlockId block, uint32_t entry, Value value, Register reg,
+                             float *gains) {
     Edge edge = ir_edge(s->f, block, entry);
+    const Block *from = ir_block(s->f, edge.from);
     s->state = s->exits[edge.from];
     Value source = value_on_edge(s, block, entry, value);
     unsigned ready = source ? holders(s, source) : 0;
@@ -34,50 +36,73 @@ static int edge_saving(Selector *s, BlockId block, uint32_t entry, Value value, 
     int to_register = ready >> reg & 1 ? 0 : reach, to_home = 0;
     if (source && (dirty_holders(&s->state, source) || home_of(s, source) != home_of(s, value)))
         to_home = LOAD_COST + (ready ? 0 : reach);
-    int with = is_dirty ? to_register : to_register + (to_home ? LOAD_COST : 0);
+    int saving = to_home - to_register;
     // Loads on a branch's edge need a block of their own.
-    bool is_critical = ir_block(s->f, edge.from)->next[1];
-    return to_home - with -
-           (is_critical ? JUMP_COST * ((to_register > 0) - (to_home > LOAD_COST)) : 0);
+    if (from->next[1])
+        saving -= JUMP_COST * ((to_register > 0) - (to_home > LOAD_COST));
+    gains[true] += (float)saving * from->leaving[edge.side];
+    gains[false] += (float)(saving - (to_home ? LOAD_COST : 0)) * from->leaving[edge.side];
 }
 
-static void consider(Selector *s, BlockId id, State *state, Register reg, Value value,
-                     float *best) {
+typedef struct {
+    Value value;
+    Register reg;
+    bool is_dirty;
+    float gain;
+} Offer;
+
+typedef struct {
+    Offer items[REGISTER_COUNT * (SUGGESTING_EDGES + WISH_COUNT)];
+    uint32_t count;
+} Offers;
+
+static void consider(Selector *s, BlockId id, Offers *offers, Register reg, Value value) {
     const Block *block = ir_block(s->f, id);
-    uint32_t start = s->m->blocks[id].span.from;
-    if (!value || value == state->holds[0] || value == state->holds[1] || value == state->holds[2])
+    for (uint32_t i = 0; i < offers->count; i++)
+        if (offers->items[i].value == value && offers->items[i].reg == reg)
+            return;
+    if (!value)
         return;
+    float gains[2];
     for (unsigned is_dirty = 0; is_dirty < 2; is_dirty++) {
         State alone = {.dirty = (uint8_t)(is_dirty << reg)};
         alone.holds[reg] = value;
-        float gain = (float)(state_worth(s, &alone, start) + 1) * block->frequency;
-        for (uint32_t i = 0; i < block->edge_count; i++) {
-            Edge edge = ir_edge(s->f, id, i);
-            gain += (float)edge_saving(s, id, i, value, reg, is_dirty) *
-                    ir_block(s->f, edge.from)->leaving[edge.side];
-        }
-        if (gain > *best) {
-            *best = gain;
-            state->holds[reg] = value;
-            state->dirty = (uint8_t)((state->dirty & ~(1U << reg)) | alone.dirty);
-        }
+        gains[is_dirty] =
+            (float)(state_worth(s, &alone, s->m->blocks[id].span.from) + 1) * block->frequency;
     }
+    for (uint32_t i = 0; i < block->edge_count; i++)
+        add_edge_savings(s, id, i, value, reg, gains);
+    bool is_dirty = gains[true] > gains[false];
+    offers->items[offers->count++] = (Offer){value, reg, is_dirty, gains[is_dirty]};
 }
 
-static void agree_on(Selector *s, BlockId id, State *state, Register reg) {
-    const Block *block = ir_block(s->f, id);
-    float best = 0;
-    for (uint32_t i = 0; i < block->edge_count && i < SUGGESTING_EDGES; i++) {
+static void gather_offers(Selector *s, BlockId id, Offers *offers, Register reg) {
+    for (uint32_t i = 0; i < ir_block(s->f, id)->edge_count && i < SUGGESTING_EDGES; i++) {
         Value held = s->exits[ir_edge(s->f, id, i).from].holds[reg];
-        consider(s, id, state, reg, value_after_edge(s, id, i, held), &best);
+        consider(s, id, offers, reg, value_after_edge(s, id, i, held));
     }
     const Wish *wishes = s->wishes[s->m->blocks[id].span.from].items;
     for (int i = 0; i < WISH_COUNT; i++) {
         const Inst *inst = ir_inst(s->f, wishes[i].root);
-        if (wishes[i].gain[reg] && inst->op == OP_PHI && inst->block == id &&
+        if (wishes[i].gain[reg] >= TRANSFER_COST && inst->op == OP_PHI && inst->block == id &&
             inst->flags & INST_LIVE)
-            consider(s, id, state, reg, wishes[i].root, &best);
+            consider(s, id, offers, reg, wishes[i].root);
     }
+}
+
+// Takes the best offer for a free register and a value that has none yet.
+static bool accept_offer(const Offers *offers, State *state) {
+    const Offer *best = NULL;
+    for (const Offer *offer = offers->items; offer < offers->items + offers->count; offer++)
+        if (offer->gain > (best ? best->gain : 0) && !state->holds[offer->reg] &&
+            offer->value != state->holds[0] && offer->value != state->holds[1] &&
+            offer->value != state->holds[2])
+            best = offer;
+    if (best) {
+        state->holds[best->reg] = best->value;
+        state->dirty |= (unsigned)best->is_dirty << best->reg;
+    }
+    return best;
 }
 
 // A value that is no longer needed may still save a load, if every edge has it.
@@ -168,18 +193,15 @@ static void agree_on_flags(Selector *s, BlockId id, State *state) {
 }
 
 State choose_join(Selector *s, BlockId id) {
-    static const Register order[] = {REGISTER_X, REGISTER_Y, REGISTER_A};
     State state = {0};
     if (s->m->goal == GOAL_PLAIN)
         return state;
-    // The register with the strongest wish chooses first, as a value can be in only one.
-    const Wish *wishes = s->wishes[s->m->blocks[id].span.from].items;
-    bool a_first = false;
-    for (int i = 0; i < WISH_COUNT; i++)
-        a_first |= wishes[i].gain[REGISTER_A] > wishes[i].gain[REGISTER_X] &&
-                   wishes[i].gain[REGISTER_A] > wishes[i].gain[REGISTER_Y];
-    for (size_t i = 0; i < COUNT_OF(order); i++)
-        agree_on(s, id, &state, order[(i + (a_first ? 2 : 0)) % COUNT_OF(order)]);
+    Offers offers;
+    offers.count = 0;
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+        gather_offers(s, id, &offers, reg);
+    while (accept_offer(&offers, &state)) {
+    }
     bool has_phi = ir_inst(s->f, ir_block(s->f, id)->first)->op == OP_PHI;
     for (Register reg = 0; reg < REGISTER_COUNT && !has_phi; reg++)
         if (!state.holds[reg] && !state.dirty &&

@@ -20,6 +20,20 @@ Register choose_register(Selector *s, unsigned mask) {
     return (Register)__builtin_ctz(mask);
 }
 
+static bool is_idle(const Selector *s, Register reg) {
+    return !(s->state.dirty >> reg & 1) && !wish_for(s, s->position, s->state.holds[reg], reg);
+}
+
+Register choose_register_for(Selector *s, unsigned mask, Value value) {
+    if ((mask & ANY_INDEX) == ANY_INDEX && is_idle(s, REGISTER_X) && is_idle(s, REGISTER_Y) &&
+        !(holders(s, value) & ANY_INDEX)) {
+        bool suits_y = wish_for(s, s->position, value, REGISTER_Y) >
+                       wish_for(s, s->position, value, REGISTER_X);
+        mask &= ~(1U << (suits_y ? REGISTER_X : REGISTER_Y));
+    }
+    return choose_register(s, mask);
+}
+
 void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
     // Scalars are taken to get zero page, and arrays not.
     static const uint8_t forms[] = {FORM_IMPLIED,  FORM_IMMEDIATE,  FORM_IMMEDIATE,
@@ -120,7 +134,7 @@ static void evict(Selector *s, Register reg) {
         return;
     unsigned free = reg == REGISTER_A ? ANY_INDEX & ~s->state.dirty & ~s->locked : 0;
     if (free && s->m->goal != GOAL_PLAIN && choose(s, 2))
-        emit_transfer(s, reg, choose_register(s, free));
+        emit_transfer(s, reg, choose_register_for(s, free, value));
     else
         flush(s, value);
 }
@@ -176,7 +190,7 @@ Operand address_of(Selector *s, const Inst *access, unsigned mask) {
     if (!index)
         return operand;
     unsigned ready = holders(s, index) & mask;
-    Register reg = ready ? (Register)__builtin_ctz(ready) : choose_register(s, mask);
+    Register reg = ready ? (Register)__builtin_ctz(ready) : choose_register_for(s, mask, index);
     fetch(s, index, reg);
     operand.mode = reg == REGISTER_X ? MODE_X : MODE_Y;
     return operand;

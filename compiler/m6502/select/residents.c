@@ -17,11 +17,17 @@ typedef struct {
     LoopId id;
     const Loop *loop;
     Rival rivals[MOST_RIVALS];
+    Value accumulator; // the last of the loop's own phis to be computed with
     State tried[8], best, arrival;
     uint32_t tried_count;
     float best_cost;
     unsigned best_changes;
 } Contest;
+
+static bool is_own_phi(const Contest *c, Value value) {
+    const Inst *inst = ir_inst(c->s->f, value);
+    return inst->op == OP_PHI && inst->block == c->loop->header;
+}
 
 static void score(Contest *c, Value value, float weight, float bias) {
     const Selector *s = c->s;
@@ -54,6 +60,8 @@ static unsigned score_block(Contest *c, BlockId id) {
                                        : 0.1F);
         } else if (machine_step(f, inst) && ir_inst(f, inst->in[0])->op == OP_PHI) {
             score(c, inst->in[0], weight, 0);
+        } else if (op_is_arithmetic(inst->op) && weight > 0.7F && is_own_phi(c, inst->in[0])) {
+            c->accumulator = inst->in[0];
         } else if (inst->op == OP_CALL && weight > 0.4F) {
             called |= (unsigned)inst->number;
             score(c, inst->in[REGISTER_X], weight, 4);
@@ -70,11 +78,6 @@ static Rival take_best(Contest *c) {
     Rival taken = *best;
     *best = (Rival){0};
     return taken.score > 0.3F ? taken : (Rival){0};
-}
-
-static bool is_own_phi(const Contest *c, Value value) {
-    const Inst *inst = ir_inst(c->s->f, value);
-    return inst->op == OP_PHI && inst->block == c->loop->header;
 }
 
 static State with_indexes(const Contest *c, Value x, Value y) {
@@ -149,6 +152,13 @@ void choose_residents(Selector *s, LoopId id) {
     try_entry(&c, with_indexes(&c, first.value, 0));
     try_entry(&c, with_indexes(&c, y, x));
     try_entry(&c, with_indexes(&c, 0, 0));
+    if (c.accumulator && c.accumulator != c.best.holds[REGISTER_X] &&
+        c.accumulator != c.best.holds[REGISTER_Y]) {
+        State entry = c.best;
+        entry.holds[REGISTER_A] = c.accumulator;
+        entry.dirty |= 1 << REGISTER_A;
+        try_entry(&c, entry);
+    }
     try_entry(&c, c.arrival);
     s->loops[id] = (LoopChoice){c.best, c.best_changes};
 }

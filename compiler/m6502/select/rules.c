@@ -22,7 +22,8 @@ unsigned useful_registers(const Selector *s, Value value) {
 // Some register with `value` in it.
 static Register fetch_anywhere(Selector *s, Value value) {
     unsigned ready = holders(s, value);
-    Register reg = choose_register(s, ready ? ready : 1 << A | useful_registers(s, value));
+    Register reg =
+        choose_register_for(s, ready ? ready : 1 << A | useful_registers(s, value), value);
     fetch(s, value, reg);
     return reg;
 }
@@ -53,8 +54,8 @@ static void select_load(Selector *s, const Inst *inst) {
         rename_register(s, choose_register(s, ready));
         return;
     }
-    Register reg =
-        choose_register(s, 1 << A | (ir_has_pointer(inst) ? 0 : useful_registers(s, s->value)));
+    Register reg = choose_register_for(
+        s, 1 << A | (ir_has_pointer(inst) ? 0 : useful_registers(s, s->value)), s->value);
     s->locked |= 1U << reg;
     Operand operand = address_of(s, inst, ANY_INDEX & ~(1U << reg));
     vacate(s, reg);
@@ -178,7 +179,8 @@ static bool select_step(Selector *s, const Inst *inst, int step) {
         bool is_doubtful = abs(step) > 1 || (gives_carry && inst->flags & INST_FUSED);
         if (is_doubtful && (gives_carry || !s->m->values[s->value].suits_index))
             mask = 1 << A;
-        Register reg = choose_register(s, mask);
+        Register reg = holders(s, inst->in[0]) ? choose_register(s, mask)
+                                               : choose_register_for(s, mask, s->value);
         if (reg == REGISTER_A)
             return false;
         fetch(s, inst->in[0], reg);

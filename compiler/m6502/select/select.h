@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     Value root;
     uint8_t gain[REGISTER_COUNT];
+    bool outlives; // it is needed beyond the uses that the gains are for
 } Wish;
 
 enum { WISH_COUNT = 4, MOST_CHOICES = 12 };
@@ -76,6 +77,8 @@ typedef struct {
 // A number below `options`; each is tried in turn.
 unsigned choose(Selector *s, unsigned options);
 Register choose_register(Selector *s, unsigned mask);
+// The same, but of two idle index registers only the one that suits `value` is tried.
+Register choose_register_for(Selector *s, unsigned mask, Value value);
 void emit(Selector *s, Mnemonic mnemonic, Operand operand);
 void emit_implied(Selector *s, Mnemonic mnemonic);
 void emit_skip(Selector *s, Mnemonic branch);
@@ -108,6 +111,12 @@ static inline bool is_immediate(const Selector *s, Value value) {
 
 static inline bool holds(const Selector *s, Register reg, Value value) {
     return ir_root(s->f, s->state.holds[reg]) == ir_root(s->f, value);
+}
+
+// Whether N or Z alone decides a test.
+static inline bool is_flag_test(const Function *f, const Inst *inst) {
+    return (inst->op == OP_EQUAL || (inst->op == OP_AT_LEAST && !inst->carry)) &&
+           ir_constant(f, inst->in[1]) == (inst->op == OP_EQUAL ? 0 : 128);
 }
 
 static inline HomeId home_of(const Selector *s, Value value) {

@@ -23,7 +23,7 @@ static void compare(Selector *s, Value first, Value second) {
     bool needs_a = is_folded(s->f, second) && load->in[IN_INDEX];
     unsigned ready = holders(s, first);
     unsigned mask = needs_a ? 1 : ready ? ready : 1 << REGISTER_A | useful_registers(s, first);
-    Register reg = choose_register(s, mask);
+    Register reg = choose_register_for(s, mask, first);
     Operand operand;
     if (is_folded(s->f, first) || (needs_a && ready)) {
         if (!is_folded(s->f, second) && !is_immediate(s, second))
@@ -54,11 +54,11 @@ static void compare_backwards(Selector *s, const Inst *inst) {
 static void select_plain_test(Selector *s, const Inst *inst) {
     Value a = inst->in[0], b = inst->in[1];
     bool is_equality = inst->op == OP_EQUAL;
-    int constant = ir_constant(s->f, b);
+
     s->state.branch = is_equality ? M_BEQ : M_BCS;
     if (was_compared(s, inst))
         return;
-    if (constant == (is_equality ? 0 : 128) && test_flags(s, a)) {
+    if (is_flag_test(s->f, inst) && test_flags(s, a)) {
         s->state.branch = is_equality ? M_BEQ : M_BMI;
         return;
     }

@@ -5,31 +5,36 @@
 enum { A = REGISTER_A, X = REGISTER_X, Y = REGISTER_Y, MOST_GAIN = 100 };
 enum { NEARLY = LOAD_COST - TRANSFER_COST }; // for a value that is one transfer away
 
-int wish_for(const Selector *s, uint32_t position, Value value, Register reg) {
-    const Wish *wishes = s->wishes[position].items;
-    Value root = ir_root(s->f, value);
+static const Wish *find_wish(const Wishes *wishes, Value root) {
+    static const Wish none = {.outlives = true};
     for (int i = 0; root && i < WISH_COUNT; i++)
-        if (wishes[i].root == root)
-            return wishes[i].gain[reg];
-    return 0;
+        if (wishes->items[i].root == root)
+            return &wishes->items[i];
+    return &none;
+}
+
+int wish_for(const Selector *s, uint32_t position, Value value, Register reg) {
+    return find_wish(&s->wishes[position], ir_root(s->f, value))->gain[reg];
 }
 
 int state_worth(const Selector *s, const State *state, uint32_t position) {
     int worth = state->carry != CARRY_UNKNOWN ? 2 + (state->carry == CARRY_CLEAR) : 0;
-    int gains[REGISTER_COUNT];
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
         Value value = state->holds[reg];
-        int gain = gains[reg] = wish_for(s, position, value, reg);
-        Register twin = reg;
-        for (Register other = 0; other < reg; other++)
-            twin = state->holds[other] == value ? other : twin;
+        if (!value)
+            continue;
+        const Wish *wish = find_wish(&s->wishes[position], ir_root(s->f, value));
+        int gain = wish->gain[reg];
+        Register twin = value == state->holds[A]   ? REGISTER_A
+                        : value == state->holds[X] ? REGISTER_X
+                                                   : reg;
         if (twin != reg) {
-            worth += gain > gains[twin] ? gain - gains[twin] / 2 : gain / 2;
+            worth += gain > wish->gain[twin] ? gain - wish->gain[twin] / 2 : gain / 2;
             continue;
         }
-        worth += gain;
         // The more it is wanted in a register, the less likely it is ever to be stored.
-        int spared = ir_inst(s->f, value)->cell ? gain / 3 : gain;
+        int spared = wish->outlives ? gain / 8 : gain;
+        worth += gain;
         if (state->dirty >> reg & 1 && spared < LOAD_COST)
             worth -= LOAD_COST - 1 - spared;
     }
@@ -40,20 +45,22 @@ static int total(const Wish *wish) {
     return wish->gain[A] + wish->gain[X] + wish->gain[Y];
 }
 
-static void add(const Selector *s, Wishes *wishes, Value value, int a, int x, int y) {
+// Reads the selector's position, which is that of the use.
+static Wish *add(const Selector *s, Wishes *wishes, Value value, int a, int x, int y) {
     if (!value || is_immediate(s, value) || a + x + y == 0)
-        return;
+        return NULL;
     Value root = ir_root(s->f, value);
     Wish *wish = wishes->items;
     for (Wish *at = wishes->items; at < wishes->items + WISH_COUNT && wish->root != root; at++)
         wish = at->root == root || total(at) < total(wish) ? at : wish;
     if (wish->root != root)
-        *wish = (Wish){.root = root};
+        *wish = (Wish){root, .outlives = is_live_after(s->m, value, s->position)};
     const int gains[] = {a, x, y};
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
         int gain = wish->gain[reg] + gains[reg];
         wish->gain[reg] = (uint8_t)(gain < MOST_GAIN ? gain : MOST_GAIN);
     }
+    return wish;
 }
 
 static void add_for(const Selector *s, Wishes *wishes, Value value, Register reg, int gain) {
@@ -62,9 +69,11 @@ static void add_for(const Selector *s, Wishes *wishes, Value value, Register reg
 }
 
 static void lose(Wishes *wishes, unsigned mask) {
-    for (int i = 0; i < WISH_COUNT; i++)
-        for (Register reg = 0; reg < REGISTER_COUNT; reg++)
-            wishes->items[i].gain[reg] *= !(mask >> reg & 1);
+    for (Wish *wish = wishes->items; mask && wish < wishes->items + WISH_COUNT; wish++) {
+        for (unsigned rest = mask; rest; rest &= rest - 1)
+            wish->gain[__builtin_ctz(rest)] = 0;
+        wish->root = total(wish) ? wish->root : 0;
+    }
 }
 
 // What was wished for the instruction's own value.
@@ -94,8 +103,20 @@ static void use_index(const Selector *s, Wishes *wishes, const Inst *access, boo
         needs_x ? NEARLY : LOAD_COST);
 }
 
+// The last instruction before a test that leaves the flags describing its value.
+static Value flag_setter(const Function *f, const Inst *test) {
+    Value value = test->previous;
+    while (ir_inst(f, value)->op == OP_STORE || ir_inst(f, value)->op == OP_COPY ||
+           is_folded(f, value))
+        value = ir_inst(f, value)->previous;
+    return op_is_arithmetic(ir_inst(f, value)->op) ? value : 0;
+}
+
 static void use_operands(const Selector *s, Wishes *wishes, const Inst *inst, bool needs_a) {
     int operands = inst->op == OP_STORE ? 1 : 2;
+    if (is_flag_test(s->f, inst) &&
+        ir_root(s->f, inst->in[0]) == ir_root(s->f, flag_setter(s->f, inst)))
+        return;
     for (int i = 0; i < operands; i++) {
         if (is_folded(s->f, inst->in[i]) && ir_root(s->f, inst->in[i]) == inst->in[i])
             continue;
@@ -144,18 +165,23 @@ static void add_successor(const Selector *s, Wishes *wishes, BlockId id, int sid
     BlockId next = block->next[side];
     int share = (int)(16 * block->leaving[side] / block->frequency + 0.5F);
     LoopId loop = ir_block(s->f, next)->loop;
+    Wishes ahead = s->wishes[s->m->blocks[next].span.from];
     if (s->f->loops.items[loop].header == next) {
         const State *entry = &s->loops[loop].entry;
-        for (Register reg = 0; reg < REGISTER_COUNT; reg++)
-            add_for(s, wishes, value_on_edge(s, next, block->entry[side], entry->holds[reg]), reg,
-                    (entry->dirty >> reg & 1 ? 2 : 1) * LOAD_COST * share / 16);
-        return;
+        ahead = (Wishes){0};
+        for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
+            ahead.items[reg] = (Wish){entry->holds[reg], {NEARLY}, !(entry->dirty >> reg & 1)};
+            ahead.items[reg].gain[reg] = LOAD_COST + NEARLY;
+        }
     }
-    const Wish *wish = s->wishes[s->m->blocks[next].span.from].items;
-    for (int i = 0; i < WISH_COUNT; i++)
-        add(s, wishes, value_on_edge(s, next, block->entry[side], wish[i].root),
-            wish[i].gain[A] * share / 16, wish[i].gain[X] * share / 16,
-            wish[i].gain[Y] * share / 16);
+    for (const Wish *wish = ahead.items; wish < ahead.items + WISH_COUNT; wish++) {
+        Value value = value_on_edge(s, next, block->entry[side], wish->root);
+        bool is_new = !find_wish(wishes, ir_root(s->f, value))->root;
+        Wish *added = add(s, wishes, value, wish->gain[A] * share / 16, wish->gain[X] * share / 16,
+                          wish->gain[Y] * share / 16);
+        if (added && (is_new || share > 8))
+            added->outlives = wish->outlives;
+    }
 }
 
 void find_wishes(Selector *s, BlockId first, BlockId last) {
@@ -163,13 +189,15 @@ void find_wishes(Selector *s, BlockId first, BlockId last) {
     for (BlockId id = last; id >= first; id--) {
         const Block *block = ir_block(f, id);
         Wishes wishes = {0};
+        s->position = s->m->blocks[id].span.to - 1;
         for (int side = 0; side < 2 && block->next[side]; side++)
             if (block->next[side] <= last)
                 add_successor(s, &wishes, id, side);
         for (Value value = block->last; ir_inst(f, value)->op > OP_PARAMETER;
              value = ir_inst(f, value)->previous) {
+            s->position = s->m->values[value].position;
             if (!is_folded(f, value))
-                s->wishes[s->m->values[value].position] = wishes;
+                s->wishes[s->position] = wishes;
             step_back(s, &wishes, value);
         }
         s->wishes[s->m->blocks[id].span.from] = wishes;

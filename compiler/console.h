@@ -3,6 +3,7 @@
 // A runtime routine is named as "Unit.Routine". The unit `BackgroundQueue` is the file
 // `background_queue.nsp` of the runtime's folder, which is read only if something reaches it.
 #pragma once
+#include "compiler/base/asset_name.h"
 #include "compiler/check/program.h"
 #include "compiler/diagnostics/diagnostics.h"
 
@@ -23,8 +24,11 @@ typedef struct {
     bool takes_numbers;        // 0..high, and casts from and to byte
     uint8_t high;
     DiagCode bad_number; // for one that is too large, or for any if it takes none
-    // If set, reads the value of a constant of this type, such as a file's name, reporting errors.
+    // If set, reads the value of a constant of this type, reporting errors.
     int32_t (*read_constant)(Checker *checker, SyntaxId value);
+    // If set, text as a constant of this type names a file, which the checker finds. Gives the
+    // value.
+    int32_t (*read_asset)(Checker *checker, TypeId type, const AssetName *name);
 } ConsoleType;
 
 // `nes.button_a` has the name "button_a".
@@ -107,6 +111,9 @@ struct Console {
     // errors, unless some text could not be parsed. It defines the unit `Build` for the runtime,
     // which is checked next, and sets the program's header and graphics.
     void (*check_whole)(Checker *checker);
+    // The elements of an `array of` the user's `record` whose value names a file. False after
+    // errors.
+    bool (*read_records)(Checker *checker, TypeId record, const AssetName *name, Bytes *elements);
     // Reports its errors, and may then return NULL.
     const Assembly *(*assemble)(Build *build, const AsmBlock *block);
 

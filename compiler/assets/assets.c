@@ -42,7 +42,6 @@ static const uint8_t *read_nametable_part(Build *build, const char *name, const 
 }
 
 static const uint8_t *read_nametable_pair(Build *build, const CompileOptions *options) {
-    enum { ATTRIBUTE_BYTES = NAMETABLE_BYTES - NAMETABLE_TILES };
     const uint8_t *tiles =
         read_nametable_part(build, options->nametable_tiles, "tile file", NAMETABLE_TILES);
     const uint8_t *attributes = read_nametable_part(build, options->nametable_attributes,

@@ -20,10 +20,37 @@ static Operand check_constant_operand(Check *c, SyntaxId id, TypeId expected) {
     return operand;
 }
 
+static const char *text_of(Check *c, SyntaxId id) {
+    Bytes source = c->build->sources.items[c->scope.unit->file].content;
+    return (const char *)lexer_text_value(c->arena, source, syntax_at(c, id)->at).data;
+}
+
+static const InputFile *find_data_file(Check *c, SyntaxId name, const char *written) {
+    const char *from = c->build->sources.items[c->scope.unit->file].name;
+    const char *path = source_path(c->arena, from, written);
+    const InputFile *file = source_find(c->build, path);
+    if (!file)
+        asset_report_missing(c->build, span_of(c, name), path, NULL);
+    return file;
+}
+
+static bool find_asset(Check *c, SyntaxId id, AssetName *name) {
+    AssetText text = asset_split(c->arena, text_of(c, id));
+    *name = (AssetName){find_data_file(c, id, text.path), text.selector, span_of(c, id)};
+    return name->file;
+}
+
 bool check_constant(Check *c, SyntaxId id, TypeId type, int32_t *value) {
     const ConsoleType *handle = console_type(c, type);
     if (handle && handle->read_constant) {
         *value = handle->read_constant(&c->hooks, id);
+        return true;
+    }
+    if (handle && handle->read_asset && syntax_at(c, id)->kind == SYNTAX_TEXT) {
+        AssetName name;
+        if (!find_asset(c, id, &name))
+            return false;
+        *value = handle->read_asset(&c->hooks, type, &name);
         return true;
     }
     NodeId node = coerce(c, check_constant_operand(c, id, type), type, E_INCOMPATIBLE_TYPES);
@@ -159,24 +186,6 @@ static bool fill_fields(Check *c, Filling *table, uint32_t offset, SyntaxId id, 
     return is_sound;
 }
 
-static const InputFile *find_data_file(Check *c, SyntaxId name) {
-    Source source = c->build->sources.items[c->scope.unit->file];
-    Bytes written = lexer_text_value(c->arena, source.content, syntax_at(c, name)->at);
-    const char *path = source_path(c->arena, source.name, (const char *)written.data);
-    const InputFile *file = source_find(c->build, path);
-    if (!file && path[0] == '/') {
-        Diag *diag = error_at(c, E_FILE_MISSING, name, "%s is an absolute path", path);
-        diag_hint(c->build, diag, "copy the file into the project, and name it from this source");
-    } else if (!file) {
-        Diag *diag = error_at(c, E_FILE_MISSING, name, "there is no file %s", path);
-        diag_hint(c->build, diag,
-                  "a path is relative to its source file; with curl, send it as "
-                  "-F 'file=@%s;filename=%s'",
-                  path, path);
-    }
-    return file;
-}
-
 static bool is_made_of_integers(const Check *c, TypeId id) {
     const Type *type = type_at(c, id);
     for (uint32_t i = 0; i < type->fields.count; i++)
@@ -187,7 +196,8 @@ static bool is_made_of_integers(const Check *c, TypeId id) {
 }
 
 static SymbolId check_file(Check *c, SyntaxId id, TypeId type) {
-    const InputFile *file = find_data_file(c, syntax_at(c, id)->a);
+    SyntaxId name = syntax_at(c, id)->a;
+    const InputFile *file = find_data_file(c, name, text_of(c, name));
     if (!file)
         return 0;
     Type shape = *type_at(c, type);
@@ -214,6 +224,24 @@ static SymbolId check_file(Check *c, SyntaxId id, TypeId type) {
     return add_table(c, type, file->content.data, span_of(c, id));
 }
 
+// The list may be empty, which no declared array can be.
+static SymbolId check_records(Check *c, SyntaxId id, TypeId record) {
+    AssetName name;
+    Bytes elements;
+    if (!find_asset(c, id, &name) || !c->console->read_records(&c->hooks, record, &name, &elements))
+        return 0;
+    int32_t count = (int32_t)(elements.size / type_at(c, record)->size);
+    TypeId type = within_limits(c, array_type(c, record, 0, count - 1, TYPE_NONE), id);
+    return type == TYPE_ERROR ? 0 : add_table(c, type, elements.data, span_of(c, id));
+}
+
+static bool names_records(const Check *c, SyntaxId id, TypeId type) {
+    const Type *list = type_at(c, type);
+    return c->console->read_records && syntax_at(c, id)->kind == SYNTAX_TEXT &&
+           list->kind == KIND_OPEN_ARRAY && type_at(c, list->element)->kind == KIND_RECORD &&
+           type_at(c, list->element)->size;
+}
+
 static void report_no_table(Check *c, Operand operand, TypeId type) {
     const Type *wanted = type_at(c, type), *found = type_at(c, operand.type);
     Diag *diag = error_at(c, E_INCOMPATIBLE_TYPES, operand.syntax, "expected `%s`, found %s",
@@ -232,6 +260,8 @@ static void report_no_table(Check *c, Operand operand, TypeId type) {
 static SymbolId check_whole_table(Check *c, SyntaxId id, TypeId type) {
     if (syntax_at(c, id)->kind == SYNTAX_FILE)
         return check_file(c, id, type);
+    if (names_records(c, id, type))
+        return check_records(c, id, type_at(c, type)->element);
     Operand operand = as_array(c, check_constant_operand(c, id, TYPE_NONE));
     const Type *wanted = type_at(c, type), *found = type_at(c, operand.type);
     bool is_like = found->kind == KIND_ARRAY && found->element == wanted->element;

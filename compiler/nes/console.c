@@ -9,6 +9,8 @@
 static const char *const rect_fields[] = {"X", "Y", "Width", "Height", NULL};
 
 #define TYPE_ROW(type) [(type)-TYPE_FIRST_OF_CONSOLE]
+#define ASSET_TYPE(id, reader)                                                                     \
+    { (id), .high = 0xFF, .bad_number = E_INCOMPATIBLE_TYPES, .read_asset = (reader) }
 static const ConsoleType types[] = {
     TYPE_ROW(TYPE_COLOR) = {"nes_color", .is_reserved = true, .takes_numbers = true, .high = 0x3F,
                             .bad_number = E_COLOR_RANGE},
@@ -19,6 +21,10 @@ static const ConsoleType types[] = {
     TYPE_ROW(TYPE_RECT) = {"nes_rect", .is_reserved = true, .fields = rect_fields},
     TYPE_ROW(TYPE_SCENE) = {"nes_scene", .high = 0xFF, .bad_number = E_INCOMPATIBLE_TYPES,
                             .read_constant = callbacks_read_scene},
+    TYPE_ROW(TYPE_BACKGROUND) = ASSET_TYPE("nes_background", art_read_constant),
+    TYPE_ROW(TYPE_TILESET) = ASSET_TYPE("nes_tileset", art_read_constant),
+    TYPE_ROW(TYPE_SPRITES) = ASSET_TYPE("nes_sprites", art_read_constant),
+    TYPE_ROW(TYPE_LEVEL) = ASSET_TYPE("nes_level", art_read_constant),
 };
 
 static const ConsoleConstant buttons[] = {

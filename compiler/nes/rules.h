@@ -2,6 +2,7 @@
 #pragma once
 #include "compiler/assets/metasprite.h"
 #include "compiler/check/hooks.h"
+#include "compiler/nes/art.h"
 
 enum {
     TYPE_COLOR = TYPE_FIRST_OF_CONSOLE,
@@ -9,6 +10,10 @@ enum {
     TYPE_METASPRITE,
     TYPE_RECT,
     TYPE_SCENE,
+    TYPE_BACKGROUND, // these four are in the order of ArtKind
+    TYPE_TILESET,
+    TYPE_SPRITES,
+    TYPE_LEVEL,
 };
 
 enum { OAM_ENTRIES = 64, OAM_ENTRY_BYTES = 4 };
@@ -105,6 +110,7 @@ typedef struct {
     VECTOR(Creation) sprites, instances;
     VECTOR(Scene) scenes;
     Callback update, vblank;
+    Art art;
 
     // Settled for the whole program.
     const CallSite *run; // the well-placed nes.run or nes.run_scene, if there is one
@@ -205,6 +211,9 @@ NodeId transfers_constant(const Nes *nes, const CallSite *call, TypeId type, uin
 // Replaces `call` with one of a `routine` that counts as nes.vram_copy.
 void transfers_redirect(const Nes *nes, const CallSite *call, const char *routine,
                         const NodeId *arguments, uint32_t count);
+
+// art.c: asset constants.
+int32_t art_read_constant(Checker *checker, TypeId type, const AssetName *name);
 
 // cartridge.c: the header, the tiles and the other assets of the command line.
 bool cartridge_has_font(const Nes *nes);

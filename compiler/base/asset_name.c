@@ -1,0 +1,67 @@
+// asset_name.c: the file and the part that a constant's text names.
+#include "compiler/base/asset_name.h"
+
+#include "compiler/diagnostics/diagnostics.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_EXTENSION = 8, LONGEST_POSITION = 9 };
+
+static Bytes without_outer_spaces(const char *text) {
+    text += strspn(text, " ");
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ')
+        length--;
+    return (Bytes){(const uint8_t *)text, length};
+}
+
+bool asset_has_extension(const char *path, size_t length) {
+    size_t start = length;
+    while (start && length - start < LONGEST_EXTENSION && isalnum((uint8_t)path[start - 1]))
+        start--;
+    return start > 1 && start < length && path[start - 1] == '.';
+}
+
+AssetText asset_split(Arena *arena, const char *text) {
+    const char *mark = strchr(text, '#');
+    while (mark && !asset_has_extension(text, (size_t)(mark - text)))
+        mark = strchr(mark + 1, '#');
+    if (!mark && !asset_has_extension(text, strlen(text)))
+        mark = strchr(text, '#');
+    if (!mark)
+        return (AssetText){text, NULL};
+    Bytes part = without_outer_spaces(mark + 1);
+    return (AssetText){arena_string(arena, text, (size_t)(mark - text)),
+                       part.size ? arena_string(arena, (const char *)part.data, part.size) : NULL};
+}
+
+uint32_t asset_choose(const char *selector, const char *const *names, uint32_t count) {
+    if (!selector)
+        return 0;
+    size_t length = strlen(selector);
+    for (uint32_t i = 0; i < count; i++) {
+        Bytes name = without_outer_spaces(names[i]);
+        if (name.size == length && memcmp(name.data, selector, length) == 0)
+            return i;
+    }
+    if (length > LONGEST_POSITION || strspn(selector, "0123456789") != length)
+        return count;
+    unsigned long position = strtoul(selector, NULL, 10);
+    return position >= 1 && position <= count ? (uint32_t)position - 1 : count;
+}
+
+void asset_report_missing(Build *build, Span span, const char *path, const char *from) {
+    const char *by = from ? text_format(build->arena, ", which %s names", from) : "";
+    if (*path == '/' || (isalpha((uint8_t)*path) && path[1] == ':')) {
+        Diag *diag = diag_error(build, E_FILE_MISSING, span, "the path %s%s%s is absolute", path,
+                                by, from ? "," : "");
+        diag_hint(build, diag, "move the file into the project, and name it by a relative path");
+        return;
+    }
+    Diag *diag = diag_error(build, E_FILE_MISSING, span, "there is no file %s%s", path, by);
+    diag_hint(build, diag,
+              "a path is relative to %s; with curl, send it as -F 'file=@%s;filename=%s'",
+              from ? "the file that names it" : "its source file", path, path);
+}

@@ -1,0 +1,45 @@
+// art.h: the program's asset constants, and their places in the cartridge.
+//
+// The value of a constant is its position among those of its type. In `check_whole`, `art_settle`
+// converts them and packs their tiles; after it, and unless the build has errors, the converted
+// data holds the tile numbers of the pattern table, and no COLOR_NONE.
+#pragma once
+#include "compiler/assets/art.h"
+#include "compiler/check/hooks.h"
+
+typedef enum { ART_BACKGROUND, ART_TILESET, ART_SPRITES, ART_LEVEL, ART_KIND_COUNT } ArtKind;
+
+typedef struct {
+    AssetName name;
+    bool is_used; // if not, no routine can have its value: it has no tiles, and needs no ROM
+    bool is_kept; // by nes.use_tileset
+    uint8_t bank; // of CHR, for `Loading.SelectBank`
+    union {
+        Background *background;
+        Tileset *tileset;
+        struct SpriteSheet *sheet;
+        Level *level;
+    };
+} ArtAsset;
+
+// A tile that the runtime needs in every bank. Its number is filled in by `art_settle`.
+typedef struct {
+    bool is_wanted;
+    Tile tile;
+    uint8_t number;
+} RuntimeTile;
+
+typedef struct {
+    VECTOR(ArtAsset) assets[ART_KIND_COUNT];
+
+    // To be set before `art_settle`.
+    bool changes_metatiles; // the program calls nes.set_metatile
+    RuntimeTile background_marker, sprite_marker;
+
+    // Settled.
+    bool has_tiles; // any asset is used
+    uint32_t bank_count;
+    uint8_t table_bits; // of PPUCTRL, which choose the pattern tables
+    const uint8_t *graphics;
+    Palette sprite_palette;
+} Art;

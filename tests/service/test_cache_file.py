@@ -92,17 +92,17 @@ class Keeping(CacheCase):
 
     def test_another_program_hits_on_the_runtime_at_any_worker(self):
         first = self.start()
-        self.assertGreater(first.build(0)["cache"]["runtime_blocks"]["misses"], 0)
+        self.assertGreater(first.build(300)["cache"]["runtime_blocks"]["misses"], 0)
 
-        def check(daemon):
-            batch = daemon.post([build_message(daemon.port % 1000 + n) for n in (1, 2)]).json()
+        def check(daemon, numbers):
+            batch = daemon.post([build_message(number) for number in numbers]).json()
             for reply in batch:
                 blocks = reply["result"]["cache"]["runtime_blocks"]
                 self.assertEqual((blocks["hits"] > 0, blocks["misses"]), (True, 0))
 
-        check(first)
+        check(first, [301, 302])
         first.stop()
-        check(self.start())
+        check(self.start(), [303, 304])
 
     def test_clear_reaches_the_file(self):
         self.session()

@@ -80,7 +80,7 @@ class Incremental(DaemonCase):
         self.assertEqual(self.made(daemon, project), [0, 0, 0])
         daemon.stop()
         daemon = self.start()
-        project.units[20].routines[0].seed += 1
+        project.units[20].routines[0].seed += 1000
         self.assertEqual(self.made(daemon, project), [1, 1, 0])
         project.units[12].offset = 9  # in a function that one routine may have inlined
         self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
@@ -95,7 +95,7 @@ class Incremental(DaemonCase):
                     requests.append(params(project.files(), **options))
                     warm.append(daemon.call("build", requests[-1]))
         for number, cold in enumerate(cold_results(requests)):
-            self.assertEqual(cold["cache"]["routines"]["hits"], 0)
+            self.assertEqual(cold["cache"]["modules"]["hits"], 0)
             for key, value in without_cache(cold).items():
                 self.assertEqual(warm[number][key], value, f"{key} after edit {number}")
         self.assertTrue(len(warm) * 0.7 < sum(result["ok"] for result in warm) < len(warm))

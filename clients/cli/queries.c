@@ -1,8 +1,10 @@
 // queries.c: the commands `explain`, `stats` and `call`.
 #include "clients/cli/backend.h"
+#include "clients/cli/terminal.h"
 #include "compiler/base/source.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,6 +62,8 @@ static Status print_call(Invocation *invocation, const char *method, const char 
 }
 
 static Status run_stats(Invocation *invocation) {
+    if (!command_setting(invocation, "server", "NESCD_SERVER") && !getenv("NESCD_CACHE"))
+        terminal_note("note: there is nothing to count without --server or $NESCD_CACHE");
     return print_call(invocation, "stats", NULL);
 }
 

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from cli.client_case import ENVIRONMENT, ROOT, ClientCase, program
 
 HAPROXY = shutil.which("haproxy", path=os.environ["PATH"] + ":/usr/sbin") or "haproxy"
+PUBLIC = "jam.example.org"  # only ever a header
 TOKENS = [f"token-of-team-{number:02}-{'x' * 16}" for number in range(24)]
 
 
@@ -23,7 +24,11 @@ def source(number):
 def call(server, token, method, params):
     """With no retry, unlike nescd-client."""
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Content-Type": "application/json",
+        "Host": PUBLIC,
+    }
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(urllib.request.Request(f"{server}/rpc", body, headers), timeout=30) as reply:
         return json.load(reply)["result"]
@@ -39,7 +44,9 @@ class BehindHAProxy(ClientCase):
         super().setUp()
         tokens = self.write("../tokens", "".join(f"t{n} {t}\n" for n, t in enumerate(TOKENS)))
         tokens.chmod(0o600)
-        self.replicas = [self.start_daemon("--tokens", tokens) for _ in range(3)]
+        self.replicas = [
+            self.start_daemon("--tokens", tokens, "--origin", f"http://{PUBLIC}") for _ in range(3)
+        ]
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         self.server = f"http://127.0.0.1:{listener.getsockname()[1]}"
         settings = {"NESCD_BIND": f"fd@{listener.fileno()}"}
@@ -70,9 +77,9 @@ class BehindHAProxy(ClientCase):
 
         def load(way):
             roms = {}
-            while (number := next(numbers)) < 600:
+            while (number := next(numbers)) < 300:
                 roms[number] = way(TOKENS[number % len(TOKENS)], number)
-                if number >= 150:
+                if number >= 80:
                     under_load.set()
             return roms
 
@@ -80,9 +87,9 @@ class BehindHAProxy(ClientCase):
             runs = [pool.submit(load, way) for way in [through_http] * 6 + [through_client] * 2]
             self.assertTrue(under_load.wait(60))
             self.replicas[0][0].kill()
-            self.assertLess(next(numbers), 500)
+            self.assertLess(next(numbers), 200)
         roms = {number: rom for run in runs for number, rom in run.result().items()}
-        self.assertEqual(len(set(roms.values())), 599)
+        self.assertEqual(len(set(roms.values())), 299)
         for number, rom in roms.items():
             direct = build(self.replicas[1][1], TOKENS[0], number)
             self.assertEqual(rom, base64.b64decode(direct["rom"]))

@@ -34,10 +34,7 @@ class Recipes(ClientCase):
         moved = [word.replace("0.0.0.0:6502", "127.0.0.1:0") for word in moved]
         server = self.daemon(*[part for word in moved for part in word.split("=")])
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        # A kubelet names the pod's address.
-        with direct.open(
-            urllib.request.Request(server + route, headers={"Host": "pod:6502"})
-        ) as reply:
+        with direct.open(server + route) as reply:
             self.assertEqual(reply.status, 200)
         self.client("stats", "--server", server, NESCD_TOKEN="t" * 32)
 

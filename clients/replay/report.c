@@ -10,7 +10,7 @@ void report_print(Arena *arena, const char *text) {
 }
 
 void report_print_json(json_t *value) {
-    json_dumpf(value, stdout, JSON_ENSURE_ASCII);
+    json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(value);
 }

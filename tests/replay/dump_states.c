@@ -33,6 +33,7 @@ int main(int count, char **arguments) {
         return 1;
     }
     emulator->picture = &picture;
+    emulator->prompt_branches = true;
     bool booted = emulator_boot(emulator, 3000);
     unsigned long frame = 0;
     for (int i = 1; booted && i < count; i++) {

@@ -59,7 +59,7 @@ static void copy_page_to_oam(Emulator *emulator, uint8_t page) {
     if (began_in_picture)
         bus_report(emulator, EVENT_OAM_WRITE, OAMDMA, page);
     cpu->early_poll = cpu->cycle;
-    cpu->cycle += 513 + (cpu->cycle & 1);
+    cpu->cycle += 514 - (cpu->cycle & 1);
     cpu->early_poll_end = cpu->cycle;
     ppu_copy_to_oam(emulator, source);
     if (!began_in_picture)

@@ -75,7 +75,8 @@ static inline void branch(Core *core, bool taken) {
     core->cycle++;
     if ((target ^ core->pc) & 0xFF00) {
         core->cycle++;
-    } else if (UNLIKELY(core->cycle >= core->emulator->deadline)) {
+    } else if (UNLIKELY(core->cycle >= core->emulator->deadline) &&
+               !core->emulator->prompt_branches) {
         Cpu *cpu = &core->emulator->console.cpu; // its third cycle does not poll for interrupts
         cpu->early_poll_end = core->cycle;
         cpu->early_poll = core->cycle - 1;

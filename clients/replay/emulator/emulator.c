@@ -5,7 +5,7 @@
 #include <string.h>
 
 // Consoles differ in this. With Nestopia's choice, the two can be compared to the cycle.
-enum { POWER_ON_DOT = 35 };
+enum { POWER_ON_DOT = 34 };
 
 Emulator *emulator_open(const uint8_t *rom, size_t size, const char **error) {
     Emulator *emulator = calloc(1, sizeof *emulator);

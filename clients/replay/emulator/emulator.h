@@ -68,6 +68,7 @@ typedef struct {
     void *context;
     bool traced; // several times slower
     bool stop_when_idle;
+    bool prompt_branches; // as in Nestopia and not on the chip, they never delay an interrupt
     uint8_t stack_floor;  // the lowest byte of page 1 that a push may write
     uint8_t return_above; // $FF for never
     bool marks[0x10000];

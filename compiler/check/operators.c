@@ -109,8 +109,13 @@ static bool needs_parentheses(Check *c, SyntaxId id, Operand left, Operand right
     Diag *diag = error_at(c, E_NEEDS_PARENTHESES, id,
                           "a bitwise `%s` next to `%s` needs parentheses", own, other);
     const char *first = on_left ? other : own, *second = on_left ? own : other;
-    diag_hint(c->build, diag, "write `(A %s B) %s C` or `A %s (B %s C)`", first, second, first,
-              second);
+    if (operators[syntax_at(c, on_left ? node->a : node->b)->op] < OPERATOR_EQUAL)
+        diag_hint(c->build, diag, "write `(A %s B) %s C` or `A %s (B %s C)`", first, second, first,
+                  second);
+    else if (on_left)
+        diag_hint(c->build, diag, "write `A %s (B %s C)`", first, second);
+    else
+        diag_hint(c->build, diag, "write `(A %s B) %s C`", first, second);
     return true;
 }
 

@@ -137,6 +137,8 @@ void parser_fail(Parser *p, const char *wanted, const char *hint) {
     }
     bool follows_zero = p->previous_kind == TOKEN_NUMBER && p->previous_end == p->token.at &&
                         p->token.kind == TOKEN_NAME && (p->text.data[p->token.at] | 0x20) == 'x';
+    if (p->previous_kind == TOKEN_NUMBER && p->token.kind == TOKEN_DOT)
+        hint = "numbers are whole: for fractions, count in 256ths in a `word`";
     if (follows_zero)
         hint = "write a hexadecimal number with `$`, as in `$1F`";
     report(p, E_SYNTAX, text_format(p->arena, "expected %s, found %s", wanted, quote_token(p)),

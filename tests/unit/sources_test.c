@@ -138,6 +138,8 @@ static void hints_say_what_to_write(void **state) {
         {"set_tile(0, 0, 0)", "did you mean `nes.set_tile`?"},
         {"Score := Wide", "write `byte(...)`"},
         {"Score = 1", "write `:=`"},
+        {"Score := 1.5", "numbers are whole"},
+        {"if Wide and 1 = 0 then", "write `(A and B) = C`"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         CompileResult result = build(text_format(

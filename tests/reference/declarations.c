@@ -293,6 +293,11 @@ static bool read_section(Program *p) {
     return true;
 }
 
+// What was just read goes if all units are merged into the program.
+static void offer_to_merge(Program *p, uint32_t first_token) {
+    ref_offer_edit(p, ref_span_from(p, first_token), first_token ? "" : "program P;", p);
+}
+
 static void skip_body(Program *p, Symbol *routine) {
     routine->body_token = p->at;
     ref_expect(p, "begin");
@@ -357,6 +362,8 @@ static bool read_routine(Program *p) {
     }
     p->routine = NULL;
     ref_offer_edit(p, ref_span_from(p, first), "", routine);
+    if (!p->in_implementation)
+        offer_to_merge(p, first);
     return true;
 }
 
@@ -374,6 +381,7 @@ static void read_declarations(Program *p) {
                 ref_offer_to_drop(p, first, unit);
         } while (ref_accept(p, ","));
         ref_expect(p, ";");
+        offer_to_merge(p, clause);
     }
     while (read_section(p) || read_routine(p))
         ;
@@ -385,12 +393,15 @@ static void read_unit(Program *p) {
     p->unit = publish(p, new_symbol(p, IS_UNIT, ref_name(p)));
     ref_expect(p, ";");
     ref_expect(p, "interface");
+    offer_to_merge(p, first);
     read_declarations(p);
     ref_expect(p, "implementation");
+    offer_to_merge(p, p->at - 1);
     p->in_implementation = true;
     read_declarations(p);
     ref_expect(p, "end");
     ref_expect(p, ".");
+    offer_to_merge(p, p->at - 2);
     ref_offer_edit(p, ref_span_from(p, first), "", p->unit);
 }
 
@@ -410,6 +421,7 @@ void ref_read_program(Program *p) {
     p->unit = new_symbol(p, IS_UNIT, ref_name(p));
     p->in_implementation = true;
     ref_expect(p, ";");
+    offer_to_merge(p, p->at - 3);
     read_declarations(p);
     p->main = new_symbol(p, IS_ROUTINE, p->unit->name);
     p->main->cell = ref_new_cells(p, 1);

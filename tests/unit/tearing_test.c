@@ -21,7 +21,7 @@ typedef struct {
 #define LOOK "Copy := @; if (Copy <> Low) and (Copy <> High) then inc(Torn)"
 #define SCALAR "var Shared: Number;", "Shared"
 #define ELEMENT "var Shared: array[0..3] of Number;", "Shared[Index]"
-#define FIELD "var Shared: record Pad: byte; Value: Number; end;", "Shared.Value"
+#define FIELD "type Box = record Pad: byte; Value: Number; end; var Shared: Box;", "Shared.Value"
 
 static const Case CASES[] = {
     {SCALAR, FLIP, LOOK, true},

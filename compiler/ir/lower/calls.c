@@ -198,6 +198,8 @@ static Binding pass(Lowerer *l, RoutineId routine, Argument *arguments, uint32_t
 static void sync_for_call(Lowerer *l, RoutineId id, const Argument *arguments, Values *written) {
     const Routine *routine = plan_routine(l->plan, id);
     const Effects *effects = &l->plan->routines[id].effects;
+    if (l->f->loops.count > 1 && writes_any_global(l, effects))
+        VECTOR_PUSH(l->f->arena, l->calls, (PastCall){.effects = effects});
     for (CellId cell = 1; cell < l->states.count; cell++) {
         SymbolId global = cell_global(l, cell);
         bool is_used = global && (effects->waits || plan_has(l->plan, effects->uses, global));
@@ -221,6 +223,8 @@ static void sync_for_call(Lowerer *l, RoutineId id, const Argument *arguments, V
 static void clobber(Lowerer *l, const Values *written) {
     for (uint32_t i = 0; i < written->count; i++)
         ir_emit(l->f, (Inst){OP_CLOBBER, .cell = written->items[i]});
+    for (uint32_t i = l->calls.count; i-- && !l->calls.items[i].end;)
+        l->calls.items[i].end = ir_block(l->f, l->f->builder->block)->last;
 }
 
 static Number emit_call(Lowerer *l, RoutineId id, Argument *arguments) {

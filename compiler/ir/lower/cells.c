@@ -11,6 +11,19 @@ static bool suits_cells(const Lowerer *l, const Object *object) {
            !layout_has_array(plan, plan_symbol(plan, object->symbol)->type);
 }
 
+// In a loop, a call that stands before a cell's first mention also runs after it.
+static void clobber_at_past_calls(Lowerer *l, CellId cell) {
+    SymbolId global = cell_global(l, cell);
+    for (uint32_t i = 0; global && i < l->calls.count; i++) {
+        PastCall call = l->calls.items[i];
+        if (!call.end || !plan_has(l->plan, call.effects->writes, global))
+            continue;
+        Inst end = *ir_inst(l->f, call.end);
+        Value clobber = ir_add(l->f, (Inst){OP_CLOBBER, .cell = cell, .origin = end.origin});
+        ir_insert(l->f, clobber, end.block, call.end);
+    }
+}
+
 CellId cells_of(Lowerer *l, ObjectId id) {
     if (!l->makes_cells || !id)
         return 0;
@@ -25,6 +38,7 @@ CellId cells_of(Lowerer *l, ObjectId id) {
     for (uint32_t offset = 0; group.first && offset < object->size; offset++) {
         VECTOR_PUSH(f->arena, f->cells, (Cell){id, offset});
         VECTOR_PUSH(f->arena, l->states, 0);
+        clobber_at_past_calls(l, group.first + offset);
     }
     return group.first;
 }

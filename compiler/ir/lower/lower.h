@@ -46,6 +46,12 @@ typedef struct CellGroup {
     struct CellGroup *next;
 } CellGroup;
 
+// A call that is already emitted, which may change cells that are made only later.
+typedef struct {
+    const Effects *effects;
+    Value end; // the last of its instructions
+} PastCall;
+
 enum { CELL_BUCKETS = 32 };
 
 typedef struct {
@@ -58,6 +64,7 @@ typedef struct {
     VECTOR(Value) slots;  // the bytes of locals; 0 is undefined
     VECTOR(Value) states; // by cell; 0 if only memory has it
     CellGroup *groups[CELL_BUCKETS];
+    VECTOR(PastCall) calls;
     bool makes_cells;
 } Lowerer;
 

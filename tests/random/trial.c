@@ -19,7 +19,7 @@ enum {
     MAX_CYCLES_PER_STEP = 1500,
     POLLING_SLICE = 300,
     RUNNING_SLICE = 20000, // less than the time from the top of the picture to VBlank
-    HANG_SECONDS = 3,
+    HANG_MICROSECONDS = 250000, // of CPU time; and one more for each step that is allowed
 };
 
 typedef struct {
@@ -266,7 +266,9 @@ static void try_in_child(Arena *arena, const char *source, const Prediction *pre
     }
     if (!child) {
         dup2(errors, STDERR_FILENO);
-        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = HANG_SECONDS}, NULL);
+        long limit = HANG_MICROSECONDS + options->step_limit;
+        struct itimerval timer = {.it_value = {limit / 1000000, limit % 1000000}};
+        setitimer(ITIMER_VIRTUAL, &timer, NULL);
         try_builds(arena, source, prediction, options, shared);
         _exit(0);
     }

@@ -27,11 +27,12 @@ static const char *find_definition(Arena *arena, const char *text, const char *r
 static void apply(Arena *arena, InputFile *file, const RuntimeEdit *edit) {
     static const char closing[] = "\nend;\n";
     const char *text = (const char *)file->content.data;
-    const char *start =
-        edit->routine ? find_definition(arena, text, edit->routine) : strstr(text, edit->text);
-    require(start, "the runtime no longer has", edit->routine ? edit->routine : edit->text);
+    const char *start = edit->routine ? find_definition(arena, text, edit->routine) : text;
+    require(start, "the runtime no longer has", edit->routine);
+    start = edit->text ? strstr(start, edit->text) : start;
+    require(start, "the runtime no longer has", edit->text);
     const char *rest =
-        edit->routine ? strstr(start, closing) + strlen(closing) : start + strlen(edit->text);
+        edit->text ? start + strlen(edit->text) : strstr(start, closing) + strlen(closing);
     text = text_format(arena, "%.*s%s%s", (int)(start - text), text, edit->replacement, rest);
     file->content = (Bytes){(const uint8_t *)text, strlen(text)};
 }

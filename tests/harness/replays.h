@@ -5,8 +5,8 @@
 // A change to a file of runtime/nes. A list of them ends with a zeroed one.
 typedef struct {
     const char *file;
-    const char *routine; // whose whole definition is replaced; or NULL, and `text` is
-    const char *text;
+    const char *routine; // where to look; NULL for the whole file
+    const char *text;    // what to replace; NULL for the routine's whole definition
     const char *replacement;
 } RuntimeEdit;
 

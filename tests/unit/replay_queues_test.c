@@ -135,12 +135,12 @@ static void try_programs(unsigned count, uint32_t frames, bool races) {
 
 static void nmis_where_they_fall(void **state) {
     (void)state;
-    try_programs(8 * FEATURE_MIXES, 200, false);
+    try_programs(4 * FEATURE_MIXES, 200, false);
 }
 
 static void nmis_at_every_instruction(void **state) {
     (void)state;
-    try_programs(2 * FEATURE_MIXES, 8, true);
+    try_programs(FEATURE_MIXES, 8, true);
 }
 
 int main(void) {

@@ -90,7 +90,7 @@ static void define_instances(const Nes *nes) {
         entry_counts[i] = (uint8_t)nes->assets.items[instance->asset].most_parts;
     }
     define_number(nes, "LastInstance", count ? count - 1 : 0);
-    define_bytes(nes, "InstanceFrame", frames, count);
+    define_bytes(nes, "InstanceFirstFrame", frames, count);
     define_bytes(nes, "InstanceAsset", assets, count);
     define_bytes(nes, "InstanceEntry", entries, count);
     define_bytes(nes, "InstanceEntryCount", entry_counts, count);

@@ -72,18 +72,17 @@ def metasprites() -> None:
         show("flipping it", flip)
     show("nes.metasprite_bounds", bounds)
 
-    create = "M := nes.metasprite_create(hero.walk_0); nes.metasprite_set_animation(M, hero.walk);"
-    source = program(
-        f"nes.import_metasprite(hero); {create * 8} nes.on_update(Step); {START}",
-        f"{OPAQUE} M: metasprite; procedure Step; begin {LAP} end;",
-    )
-    built = build(source, *projects.with_metasprites(asset("hero", 4)))
-    counting, *_ = (
-        cycles(built, "runtime_advance_animations")
-        if built.symbol("runtime_advance_animations")
-        else [0]
-    )
-    show("counting down 8 animations", counting)
+    def first_pass(start: str) -> int:
+        """From the main block's end to the first update."""
+        create = f"M := nes.metasprite_create(hero.walk_0); {start}" * 8
+        source = program(
+            f"nes.import_metasprite(hero); {create} nes.on_update(Step); {START} {LAP}",
+            f"{OPAQUE} M: metasprite; procedure Step; begin {LAP} end;",
+        )
+        return cycles(build(source, *projects.with_metasprites(asset("hero", 4))))[0]
+
+    playing = first_pass("nes.metasprite_set_animation(M, hero.walk);")
+    show("counting down 8 animations", playing - first_pass("nes.metasprite_hide(M);"))
 
 
 def collisions() -> None:

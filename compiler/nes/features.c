@@ -69,8 +69,10 @@ void features_define(const Nes *nes) {
                                          : nes_calls(nes, flags[i].roles));
     define_flag(nes, "HasPaletteShadow", nes->called_running & (PALETTE_ROLES | ROLES(ROLE_FADE)));
     // Under nes.run_scene, an NMI that lands inside a call is a lag frame, and touches nothing.
-    Roles interrupted =
-        nes_calls(nes, ROLES(ROLE_RUN_SCENE)) ? 0 : nes->called[THREAD_MAIN] & nes->called_running;
+    bool has_scenes = nes_calls(nes, ROLES(ROLE_RUN_SCENE));
+    Roles interrupted = has_scenes ? 0 : nes->called[THREAD_MAIN] & nes->called_running;
+    // Without that, how much an NMI uploads would depend on where in a call it lands.
+    define_flag(nes, "GrantsSpareTime", has_scenes && nes_calls(nes, TRANSFER_ROLES));
     define_flag(nes, "GuardsPalette", interrupted & ROLES(ROLE_WHOLE_PALETTE));
     define_flag(nes, "CallbackSeesOverflow",
                 interrupted & ROLES(ROLE_QUEUE_TILE) && in_callback & ROLES(ROLE_READ_OVERFLOW));

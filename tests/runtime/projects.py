@@ -30,7 +30,7 @@ def run_client(command, source, arguments=(), files=None):
             capture_output=True,
             check=False,
         )
-        if done.returncode not in (0, 1):
+        if done.returncode not in (0, 1) or not done.stdout:
             raise RuntimeError(f"exit status {done.returncode}: {done.stderr.decode()}\n{source}")
         rom = folder / "main.nes"
         return json.loads(done.stdout), rom.read_bytes() if rom.exists() else b""

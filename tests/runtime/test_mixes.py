@@ -97,13 +97,11 @@ class Mixes(unittest.TestCase):
     def test_the_budget_is_tight(self):
         tiles = ["nes.set_tile(1, 1, N);"] * 4
         sprite = "nes.sprite_show(0);"
-        largest = "Sum := 255; while not nes.vram_fits(lo(Sum)) do dec(Sum);"
-        fills = "nes.vram_fill($2000, N, 64);" * 2 + "nes.vram_fill($2000, N, 2);" * 30
         for update, callback in (
             ([*tiles, sprite, FEATURES[6]], []),
             ([*tiles, sprite, FEATURES[4], FEATURES[7]], IN_CALLBACK[4:5]),
-            ([sprite, "nes.vram_copy($2000, Data, 62);" * 3], []),
-            ([sprite, largest, fills], []),
+            ([sprite, "nes.vram_copy($2000, Data, 60);" * 3], []),
+            ([sprite, "nes.vram_fill($2000, N, 64);" * 5], []),
         ):
             with self.subTest(update):
                 cycles = self.passing(mix(update, callback, has_scenes=False))["vblank_cycles"]

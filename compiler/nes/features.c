@@ -61,6 +61,19 @@ static void define_hidden_sprites(const Nes *nes) {
     nes->checker->program->symbols.items[table].alignment = PAGE_BYTES;
 }
 
+// A palette call that only the NMI reaches needs no guard, which would cost VBlank cycles.
+static void unguard_palettes(const Nes *nes) {
+    FOR_EACH_CALL (call, nes) {
+        if (role_of(call) != ROLE_WHOLE_PALETTE || nes->reached[THREAD_MAIN][call->caller])
+            continue;
+        bool is_sprite = strstr(call->builtin->name, "sprite");
+        RoutineId plain = check_runtime_routine(
+            nes->checker,
+            is_sprite ? "Palettes.StoreSpritePalette" : "Palettes.StoreBackgroundPalette");
+        nes->checker->program->nodes.items[call->node].value = (int32_t)plain;
+    }
+}
+
 void features_define(const Nes *nes) {
     Roles in_callback = nes->called[THREAD_INTERRUPT];
     for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -78,4 +91,5 @@ void features_define(const Nes *nes) {
                 interrupted & ROLES(ROLE_QUEUE_TILE) && in_callback & ROLES(ROLE_READ_OVERFLOW));
     if (nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) && !nes_calls(nes, OAM_ROLES))
         define_hidden_sprites(nes);
+    unguard_palettes(nes);
 }

@@ -107,23 +107,40 @@ static void add_checkpoints(Arena *arena, Source *source) {
     source->characters_before = before;
 }
 
+static bool is_ascii(Bytes bytes) {
+    uint64_t seen = 0, word;
+    size_t at = 0;
+    for (; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        seen |= word;
+    }
+    for (; at < bytes.size; at++)
+        seen |= bytes.data[at];
+    return !(seen & 0x8080808080808080);
+}
+
+// The next `byte` from `at` on, or the size if there is none.
+static uint32_t find_byte(Bytes bytes, uint32_t at, uint8_t byte) {
+    const uint8_t *found = at < bytes.size ? memchr(bytes.data + at, byte, bytes.size - at) : NULL;
+    return (uint32_t)(found ? (size_t)(found - bytes.data) : bytes.size);
+}
+
 static Source *indexed_source(Build *build, FileId file) {
     Source *source = &build->sources.items[file];
     if (source->line_starts.count)
         return source;
-    const uint8_t *bytes = source->content.data;
-    uint32_t size = (uint32_t)source->content.size, start = source_mark_size(source->content);
-    bool is_ascii = true;
+    Bytes content = source->content;
+    uint32_t start = source_mark_size(content);
+    uint32_t lf = find_byte(content, start, '\n'), cr = find_byte(content, start, '\r');
     VECTOR_PUSH(build->arena, source->line_starts, start);
-    for (uint32_t at = start; at < size; at++) {
-        uint8_t byte = bytes[at];
-        if (byte > '\r' && byte < 0x80)
-            continue;
-        is_ascii &= byte < 0x80;
-        if (byte == '\n' || (byte == '\r' && (at + 1 == size || bytes[at + 1] != '\n')))
-            VECTOR_PUSH(build->arena, source->line_starts, at + 1);
+    while (lf < content.size || cr < content.size) {
+        bool is_lone_cr = cr < lf && (cr + 1 < lf || lf == content.size);
+        start = (is_lone_cr ? cr : lf) + 1;
+        VECTOR_PUSH(build->arena, source->line_starts, start);
+        lf = lf < start ? find_byte(content, start, '\n') : lf;
+        cr = cr < start ? find_byte(content, start, '\r') : cr;
     }
-    if (!is_ascii)
+    if (!is_ascii(content))
         add_checkpoints(build->arena, source);
     return source;
 }

@@ -65,14 +65,24 @@ static uint32_t add_block(const Linker *l, ResultBlock block) {
     return l->build->result->blocks.count - 1;
 }
 
-// What a root runs for a feature was called for by whatever first needed that feature's variables.
-static void find_reason(const Linker *l, const Code *code, const Instruction *instruction,
-                        ResultBlock *block) {
+// What a root runs for a feature was called for by whatever needed that feature's variables.
+static const char *feature_reason(const Linker *l, const Code *code,
+                                  const Instruction *instruction) {
     ObjectId id = operand_object(code, instruction);
     const Object *object = &l->objects[id];
-    if (object->kind == OBJECT_VARIABLE && object->needed_through && object->symbol &&
-        l->program->symbols.items[object->symbol].is_runtime)
-        block->needed_by = reason_for(l, id);
+    bool is_features = object->kind == OBJECT_VARIABLE && object->needed_through &&
+                       object->symbol && l->program->symbols.items[object->symbol].is_runtime;
+    return is_features ? reason_for(l, id) : NULL;
+}
+
+static const char *routine_reason(const Linker *l, ObjectId id) {
+    const Code *code = l->objects[id].code;
+    const char *reason = NULL;
+    if (code->thread == THREAD_INTERRUPT && id != l->image->roots[THREAD_INTERRUPT] &&
+        !l->objects[id].needed_through && (routine_at(l, code, 0)->flags & ROUTINE_RUNTIME))
+        for (uint32_t i = 0; !reason && i < code->count; i++)
+            reason = feature_reason(l, code, &code->instructions[i]);
+    return reason ? reason : reason_for(l, id);
 }
 
 static uint32_t inlined_block(const Lister *lister, const Code *code, uint32_t origin) {
@@ -111,7 +121,7 @@ static void split_routine(const Lister *lister, ObjectId id, uint32_t host) {
         blocks[index].rom_bytes += offsets[i + 1] - offsets[i];
         blocks[host].rom_bytes -= offsets[i + 1] - offsets[i];
         if (!blocks[index].needed_by)
-            find_reason(l, code, instruction, &blocks[index]);
+            blocks[index].needed_by = feature_reason(l, code, instruction);
     }
     for (uint32_t i = first_new; i < l->build->result->blocks.count; i++)
         if (!l->build->result->blocks.items[i].needed_by)
@@ -132,7 +142,8 @@ void blocks_list(const Linker *l) {
         uint32_t size = l->placed[id].size;
         uint32_t index = add_block(
             l, (ResultBlock){.name = object_name(l, id),
-                             .needed_by = reason_for(l, id),
+                             .needed_by = object->kind == OBJECT_CODE ? routine_reason(l, id)
+                                                                      : reason_for(l, id),
                              .rom_bytes = object_in_rom(object) ? size : 0,
                              .ram_bytes = object_in_rom(object) ? lister.frame_bytes[id] : size});
         if (object->kind == OBJECT_CODE)

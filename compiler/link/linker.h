@@ -16,7 +16,8 @@ typedef struct {
     bool speeds_interrupt; // zero page would shorten the interrupt
     bool wants_zero_page;  // the choice, which holds only while RAM is being placed
     bool moves_stack;      // code that does more with the stack than call other routines
-    ObjectId named_by;     // the first object that was seen to name it
+    bool has_tail_calls;
+    ObjectId named_by; // the first object that was seen to name it
     uint32_t address, size;
     float zero_page_gain;            // cycles saved there
     float crossing_cost;             // cycles lost if every indexed load crossed a page
@@ -100,6 +101,8 @@ Span origin_span(const Linker *l, const Code *code, uint32_t origin);
 Span origin_user_span(const Linker *l, const Code *code, uint32_t origin);
 // Sorts by falling `key`, which is indexed by ObjectId, and then by rising id.
 void objects_sort(ObjectList *list, const float *key);
+// The bytes of each column if it is an array in columns, and otherwise its size.
+uint32_t object_column_length(const Linker *l, const Object *object);
 // Asks that an indexed array, or each of its columns, lie within a page.
 void wish_whole_columns(const Linker *l, ObjectId id, Wish *wish);
 

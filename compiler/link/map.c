@@ -129,9 +129,9 @@ static void add_symbols(Text *text, const Linker *l) {
         text_add(text, object->name);
         bool is_interrupts =
             object->kind == OBJECT_CODE && object->code->thread == THREAD_INTERRUPT;
-        add_line(text, is_interrupts        ? "  (in the NMI)"
-                       : object->in_columns ? "  (in columns)"
-                                            : "");
+        add_line(text, is_interrupts                                    ? "  (in the NMI)"
+                       : object_column_length(l, object) < object->size ? "  (in columns)"
+                                                                        : "");
     }
 }
 

@@ -64,7 +64,7 @@ void objects_sort(ObjectList *list, const float *key) {
         qsort_r(list->items, list->count, sizeof(ObjectId), compare_keys, (void *)key);
 }
 
-static uint32_t column_length(const Linker *l, const Object *object) {
+uint32_t object_column_length(const Linker *l, const Object *object) {
     if (!object->in_columns || !object->symbol)
         return object->size;
     const Type *types = l->program->types.items;
@@ -81,7 +81,7 @@ void wish_whole_columns(const Linker *l, ObjectId id, Wish *wish) {
     float weight = l->placed[id].crossing_cost;
     if (weight <= 0 || object->size < 2)
         return;
-    uint32_t length = object->size <= PAGE_SIZE ? object->size : column_length(l, object);
+    uint32_t length = object->size <= PAGE_SIZE ? object->size : object_column_length(l, object);
     if (length >= PAGE_SIZE) {
         wish_add_span(wish, (HotSpan){0, PAGE_SIZE - 1, weight});
         return;

@@ -9,18 +9,20 @@ enum { RAM_MIRRORS_END = 0x2000 };
 
 static void link_object(Linker *l, ObjectId id, ObjectId named_by) {
     Placed *placed = &l->placed[id];
+    if (!placed->named_by && id != named_by)
+        placed->named_by = named_by;
     if (!id || placed->is_linked)
         return;
     const Object *object = &l->objects[id];
     placed->is_linked = true;
-    placed->named_by = named_by;
     placed->size = object->size;
     placed->address = object->kind == OBJECT_FIXED ? object->address : rom_start(l);
     VECTOR_PUSH(l->scratch, l->linked, id);
 }
 
-static void add_reference(Linker *l, ObjectId from, ObjectId to) {
-    link_object(l, to, from);
+static inline void add_reference(Linker *l, ObjectId from, ObjectId to) {
+    if (!l->placed[to].named_by)
+        link_object(l, to, from);
     if (to != from && (l->objects[to].kind == OBJECT_CODE || l->objects[to].relocation_count))
         VECTOR_PUSH(l->scratch, l->edges, to);
 }
@@ -74,15 +76,30 @@ static void weigh_access(Linker *l, const Code *code, const Instruction *instruc
     placed->speeds_interrupt |= saved && code->thread == THREAD_INTERRUPT;
 }
 
-static bool moves_stack(const Instruction *instruction) {
-    switch (instruction->mnemonic) {
-    case M_PHA:
-    case M_PHP:
-    case M_TXS:
-    case M_BRK: return true;
-    case M_JSR: return instruction->base != BASE_OBJECT;
-    default: return false;
-    }
+// Notes what the stack's depth depends on, so that most routines need no second look for it.
+static void note_jump(Linker *l, Placed *placed, const Instruction *instruction, ObjectId target) {
+    bool is_call = instruction->mnemonic == M_JSR;
+    if (target && l->objects[target].kind == OBJECT_CODE)
+        placed->has_tail_calls |= !is_call;
+    else
+        placed->moves_stack |=
+            is_call || (instruction->base != BASE_LABEL && instruction->mode == MODE_DIRECT);
+}
+
+static void survey_operand(Linker *l, ObjectId id, const Code *code,
+                           const Instruction *instruction) {
+    ObjectId target = operand_object(code, instruction);
+    bool is_access = instruction->mode >= MODE_DIRECT;
+    bool is_jump = instruction->mode == MODE_DIRECT &&
+                   !mnemonic_has(instruction->mnemonic, TRAIT_LOADS | TRAIT_STORES);
+    if (target)
+        add_reference(l, id, target);
+    if (is_jump)
+        note_jump(l, &l->placed[id], instruction, target);
+    else if (is_access && target)
+        weigh_access(l, code, instruction, target);
+    else if (is_access && instruction->base == BASE_NONE)
+        claim_written_address(l, code, instruction);
 }
 
 static void survey_code(Linker *l, ObjectId id) {
@@ -91,18 +108,13 @@ static void survey_code(Linker *l, ObjectId id) {
     placed->labels = ARENA_ARRAY(l->scratch, uint32_t, code->label_count);
     for (uint32_t i = 0; i < code->count; i++) {
         const Instruction *instruction = &code->instructions[i];
-        ObjectId target = operand_object(code, instruction);
-        bool is_access = instruction->mode >= MODE_DIRECT;
-        placed->moves_stack |= moves_stack(instruction);
-        if (instruction->mnemonic == M_LABEL) {
+        Mnemonic mnemonic = instruction->mnemonic;
+        if (mnemonic == M_LABEL)
             placed->labels[instruction->target] = i;
-        } else if (target) {
-            add_reference(l, id, target);
-            if (is_access && !mnemonic_has(instruction->mnemonic, TRAIT_BRANCH))
-                weigh_access(l, code, instruction, target);
-        } else if (is_access && instruction->base == BASE_NONE) {
-            claim_written_address(l, code, instruction);
-        }
+        else if (instruction->mode >= MODE_DIRECT || instruction->base == BASE_OBJECT)
+            survey_operand(l, id, code, instruction);
+        else if (mnemonic == M_PHA || mnemonic == M_PHP || mnemonic == M_TXS || mnemonic == M_BRK)
+            placed->moves_stack = true;
     }
 }
 

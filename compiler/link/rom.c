@@ -26,19 +26,20 @@ static Form form_of(const Linker *l, const Code *code, const Instruction *instru
     return opcode_form(mnemonic, instruction->mode, is_near);
 }
 
+static uint32_t size_of(Mnemonic mnemonic, Form form) {
+    if (mnemonic >= M_LABEL)
+        return mnemonic == M_BYTE;
+    return form == FORM_ABSOLUTE && mnemonic_has(mnemonic, TRAIT_BRANCH) ? FAR_BRANCH_SIZE
+                                                                         : form_sizes[form];
+}
+
 // With `all_far`, as if every branch were long.
 static void measure(const Code *code, const Placed *placed, bool all_far) {
     uint32_t offset = 0;
     for (uint32_t i = 0; i < code->count; i++) {
-        Mnemonic mnemonic = code->instructions[i].mnemonic;
+        Form form = all_far && placed->forms[i] == FORM_RELATIVE ? FORM_ABSOLUTE : placed->forms[i];
         placed->offsets[i] = offset;
-        if (mnemonic >= M_LABEL)
-            offset += mnemonic == M_BYTE;
-        else if (mnemonic_has(mnemonic, TRAIT_BRANCH) &&
-                 (all_far || placed->forms[i] != FORM_RELATIVE))
-            offset += FAR_BRANCH_SIZE;
-        else
-            offset += form_sizes[placed->forms[i]];
+        offset += size_of(code->instructions[i].mnemonic, form);
     }
     placed->offsets[code->count] = offset;
 }
@@ -48,11 +49,15 @@ static int32_t branch_distance(const Code *code, const Placed *placed, uint32_t 
     return (int32_t)(placed->offsets[target] - placed->offsets[i + 1]);
 }
 
+// The first short branch from `i` on, or the count if there is none.
+static uint32_t next_branch(const Code *code, const Placed *placed, uint32_t i) {
+    const uint8_t *found = memchr(placed->forms + i, FORM_RELATIVE, code->count - i);
+    return found ? (uint32_t)(found - placed->forms) : code->count;
+}
+
 static bool lengthen_branches(const Code *code, const Placed *placed) {
     bool changed = false;
-    for (uint32_t i = 0; placed->offsets[code->count] > INT8_MAX && i < code->count; i++) {
-        if (placed->forms[i] != FORM_RELATIVE)
-            continue;
+    for (uint32_t i = 0; (i = next_branch(code, placed, i)) < code->count; i++) {
         int32_t distance = branch_distance(code, placed, i);
         if (distance < INT8_MIN || distance > INT8_MAX) {
             placed->forms[i] = FORM_ABSOLUTE;
@@ -65,19 +70,24 @@ static bool lengthen_branches(const Code *code, const Placed *placed) {
 static void size_routine(Linker *l, ObjectId id) {
     const Code *code = l->objects[id].code;
     Placed *placed = &l->placed[id];
-    placed->forms = arena_take(l->scratch, code->count);
-    placed->offsets = arena_take(l->scratch, (code->count + 1) * sizeof(uint32_t));
-    for (uint32_t i = 0; i < code->count; i++)
-        placed->forms[i] = form_of(l, code, &code->instructions[i]);
-    measure(code, placed, false);
-    for (int round = 1; lengthen_branches(code, placed); round++) {
+    uint32_t count = code->count, offset = 0;
+    uint8_t *forms = placed->forms = arena_take(l->scratch, count);
+    uint32_t *offsets = placed->offsets = arena_take(l->scratch, (count + 1) * sizeof(uint32_t));
+    for (uint32_t i = 0; i < count; i++) {
+        Form form = form_of(l, code, &code->instructions[i]);
+        offsets[i] = offset;
+        offset += size_of(code->instructions[i].mnemonic, form);
+        forms[i] = form;
+    }
+    offsets[count] = offset;
+    for (int round = 1; offset > INT8_MAX && lengthen_branches(code, placed); round++) {
         if (round == EXACT_ROUNDS) {
             measure(code, placed, true);
             lengthen_branches(code, placed);
         }
         measure(code, placed, false);
     }
-    placed->size = placed->offsets[code->count];
+    placed->size = offsets[count];
 }
 
 void rom_size_code(Linker *l) {
@@ -95,9 +105,7 @@ void rom_size_code(Linker *l) {
 
 // A taken branch costs a cycle more if it ends in another page than the next instruction.
 static void wish_near_branches(const Code *code, const Placed *placed, Wish *wish) {
-    for (uint32_t i = 0; i < code->count; i++) {
-        if (placed->forms[i] != FORM_RELATIVE)
-            continue;
+    for (uint32_t i = 0; (i = next_branch(code, placed, i)) < code->count; i++) {
         const Instruction *branch = &code->instructions[i];
         uint32_t from = placed->offsets[i + 1], to = from + branch_distance(code, placed, i);
         if (to > from && branch->heat <= HEAT_ONCE && code->frequency <= 1)

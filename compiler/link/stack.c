@@ -105,10 +105,11 @@ static uint32_t code_depth(Linker *l, ObjectId id) {
     return deepest;
 }
 
-static uint32_t table_depth(const Linker *l, const Placed *table) {
+// For a table of addresses, or code that does nothing with the stack but call routines.
+static uint32_t depth_of_calls(const Linker *l, const Placed *placed) {
     uint32_t deepest = 0;
-    for (uint32_t i = 0; i < table->edge_count; i++) {
-        ObjectId target = l->edges.items[table->first_edge + i];
+    for (uint32_t i = 0; i < placed->edge_count; i++) {
+        ObjectId target = l->edges.items[placed->first_edge + i];
         bool is_routine = l->objects[target].kind == OBJECT_CODE;
         deepest = larger(deepest, l->placed[target].stack + (is_routine ? RETURN_ADDRESS : 0));
     }
@@ -118,8 +119,9 @@ static uint32_t table_depth(const Linker *l, const Placed *table) {
 bool stack_measure(Linker *l) {
     l->stack_is_exact = true;
     FOR_EACH_OBJECT (id, l->callees_first) {
-        bool is_code = l->objects[id].kind == OBJECT_CODE;
-        l->placed[id].stack = is_code ? code_depth(l, id) : table_depth(l, &l->placed[id]);
+        Placed *placed = &l->placed[id];
+        bool is_plain = !placed->moves_stack && !placed->has_tail_calls;
+        placed->stack = is_plain ? depth_of_calls(l, placed) : code_depth(l, id);
     }
     const ObjectId *roots = l->image->roots;
     uint32_t depth = l->placed[roots[THREAD_MAIN]].stack;

@@ -130,26 +130,3 @@ Mnemonic mnemonic_opposite(Mnemonic branch) {
     assert(mnemonic_has(branch, TRAIT_BRANCH));
     return (Mnemonic)opposites[branch];
 }
-
-Form opcode_form(Mnemonic mnemonic, Mode mode, bool in_zero_page) {
-    static const uint8_t forms[][2] = {
-        [MODE_IMPLIED] = {FORM_IMPLIED, FORM_IMPLIED},
-        [MODE_LOW] = {FORM_IMMEDIATE, FORM_IMMEDIATE},
-        [MODE_HIGH] = {FORM_IMMEDIATE, FORM_IMMEDIATE},
-        [MODE_DIRECT] = {FORM_ABSOLUTE, FORM_ZERO},
-        [MODE_X] = {FORM_ABSOLUTE_X, FORM_ZERO_X},
-        [MODE_Y] = {FORM_ABSOLUTE_Y, FORM_ZERO_Y},
-        [MODE_INDIRECT] = {FORM_INDIRECT, FORM_INDIRECT},
-        [MODE_INDIRECT_X] = {FORM_INDIRECT_X, FORM_INDIRECT_X},
-        [MODE_INDIRECT_Y] = {FORM_INDIRECT_Y, FORM_INDIRECT_Y},
-    };
-    if (mode == MODE_DIRECT && mnemonic_has(mnemonic, TRAIT_BRANCH))
-        return FORM_RELATIVE;
-    Form form = (Form)forms[mode][in_zero_page];
-    return opcode_of(mnemonic, form).cycles ? form : (Form)forms[mode][!in_zero_page];
-}
-
-bool opcode_pays_for_crossing(Mnemonic mnemonic, Form form) {
-    return !mnemonic_has(mnemonic, TRAIT_STORES) &&
-           (form == FORM_ABSOLUTE_X || form == FORM_ABSOLUTE_Y || form == FORM_INDIRECT_Y);
-}

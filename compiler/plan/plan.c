@@ -74,8 +74,11 @@ static void spread_to_symbols(Plan *plan, const RoutinePlan *routine) {
         const Symbol *source = plan_symbol(plan, mention.symbol);
         SymbolPlan *symbol = &plan->symbols[mention.symbol];
         symbol->threads |= routine->threads;
-        if (!symbol->reason.through && source->is_runtime)
+        if (source->is_runtime && routine->reason.through &&
+            (!symbol->reason.through || (!mention.is_write && !symbol->reason_reads))) {
             symbol->reason = routine->reason;
+            symbol->reason_reads = !mention.is_write;
+        }
         if (source->storage != STORAGE_GLOBAL)
             continue;
         if (symbol->threads == (1 << THREAD_COUNT) - 1)

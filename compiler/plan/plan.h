@@ -29,6 +29,7 @@ typedef struct {
     uint8_t threads; // a bit for each Thread that names it
     uint32_t index;  // a global's bit in `Effects`; a local's place among its routine's
     Reason reason;
+    bool reason_reads; // a call that reads it is the truer reason: others only keep it current
 } SymbolPlan;
 
 // The globals that a routine and its callees may use. Several may share a bit.

@@ -268,6 +268,21 @@ static void a_chain_of_far_branches_settles(void **state) {
     assert_int_equal(fixture_usage(f, "prg")->used, 6 + 101 * 5 + 63 + 100 * 62 + 66);
 }
 
+static void users_text_stays_text(void **state) {
+    Fixture *f = *state;
+    static const char *const listing[] = {"asm"};
+    f->request.options.emit = (Names){listing, 1};
+    f->request.options.debug = true;
+    ObjectId variable = fixture_variable(f, "Score", 1);
+    fixture_routine(f, "Main", THREAD_MAIN, "inc Score ; \x1B[2J\xE9");
+    f->build.sources.items[1].name = "a\n\"b.nsp";
+    f->image.objects.items[variable].needed_at = (Span){.file = 1};
+    assert_true(fixture_link(f));
+    assert_non_null(strstr(f->result.map, "a\uFFFD\"b.nsp:1\n"));
+    assert_non_null(strstr(f->result.emitted.items[0].text, "inc Score ; \uFFFD[2J\uFFFD\n"));
+    assert_non_null(strstr(f->result.debug, "\"a\uFFFD\\\"b.nsp\""));
+}
+
 #define LINK_TEST(name) cmocka_unit_test_setup_teardown(name, open_fixture, close_fixture)
 
 int main(void) {
@@ -283,6 +298,7 @@ int main(void) {
         LINK_TEST(hot_tables_and_loops_stay_within_a_page),
         LINK_TEST(frames_overlap_only_if_never_active_together),
         LINK_TEST(a_chain_of_far_branches_settles),
+        LINK_TEST(users_text_stays_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

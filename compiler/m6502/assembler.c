@@ -1,10 +1,10 @@
-// assembler.c: the statements of an `asm` block, in one pass. A `.repeat` reads its text again for
-// each turn, and a dead arm is read only for the directives that nest.
+// assembler.c: the statements of an `asm` block, in one pass. A `.repeat` reads its tokens again
+// for each turn, and a dead arm is read only for the directives that nest.
 #include "compiler/m6502/assembler_state.h"
 #include "compiler/m6502/opcodes.h"
 
 // Far more than a ROM can hold, so that a runaway `.repeat` is refused at once.
-enum { MOST_INSTRUCTIONS = 1 << 16, MOST_REPEATED_BYTES = 1 << 22, MOST_TURNS = 1 << 16 };
+enum { MOST_INSTRUCTIONS = 1 << 16, MOST_REPEATED_TOKENS = 1 << 21, MOST_TURNS = 1 << 16 };
 
 static bool at_line_end(const Assembler *a) {
     return a->token.kind == '\n' || a->token.kind == ASM_END;
@@ -79,12 +79,12 @@ static bool accept_word(Assembler *a, const char *word) {
 
 // Takes the one-letter name `letter` only if a token of kind `follower` comes next.
 static bool accept_letter_before(Assembler *a, const char *letter, int follower) {
-    AsmToken before = a->token;
-    if (before.end != before.start + 1 || !accept_word(a, letter))
+    uint32_t before = a->cursor;
+    if (a->token.end != a->token.start + 1 || !accept_word(a, letter))
         return false;
     if (follower == '\n' ? at_line_end(a) : asm_accept(a, follower))
         return true;
-    a->token = before;
+    asm_seek(a, before);
     return false;
 }
 
@@ -302,6 +302,7 @@ static void read_end_metered(Assembler *a, AsmToken at) {
 // Gives up on the rest of the block.
 static void abandon(Assembler *a) {
     a->token = (AsmToken){ASM_END, a->block->text.end, a->block->text.end, 0};
+    a->cursor = a->tape.count - 1;
     a->nest_count = a->labels.count = 0;
     a->bound = a->meter_at.kind = 0;
 }
@@ -375,7 +376,8 @@ static void read_repeat(Assembler *a, AsmToken at) {
             asm_expected(a, "a name for the counter");
     }
     nest.is_live = nest.turns > 0;
-    nest.body = a->token.start;
+    nest.body = a->cursor;
+    a->repeat_depth++;
     open_nest(a, nest);
 }
 
@@ -386,16 +388,16 @@ static void read_end_repeat(Assembler *a, AsmToken at) {
     // After an error, further turns would only say the same again.
     if (++nest->turn >= nest->turns || a->failed) {
         a->nest_count--;
+        a->repeat_depth--;
         return;
     }
-    a->repeated_bytes += at.end - nest->body;
-    if (a->repeated_bytes > MOST_REPEATED_BYTES || a->instructions.count > MOST_INSTRUCTIONS) {
+    a->repeated_tokens += a->cursor - nest->body;
+    if (a->repeated_tokens > MOST_REPEATED_TOKENS || a->instructions.count > MOST_INSTRUCTIONS) {
         asm_error(a, nest->opening, "use a loop", "this repeats more than any ROM can hold");
         abandon(a);
         return;
     }
-    a->token.end = nest->body;
-    asm_advance(a);
+    asm_seek(a, nest->body);
 }
 
 static const struct {
@@ -422,12 +424,14 @@ static const struct {
 
 static void read_directive(Assembler *a) {
     AsmToken at = a->token;
+    size_t row = (size_t)at.value; // 0, or as an earlier turn found it
+    while (row < COUNT_OF(directives) && !asm_token_is(a, at, directives[row].name))
+        row++;
+    a->tape.items[a->cursor].token.value = (int32_t)row;
     asm_advance(a);
-    for (size_t i = 0; i < COUNT_OF(directives); i++) {
-        if (asm_token_is(a, at, directives[i].name) && (directives[i].nests || is_live(a))) {
-            directives[i].read(a, at);
-            return;
-        }
+    if (row < COUNT_OF(directives) && (directives[row].nests || is_live(a))) {
+        directives[row].read(a, at);
+        return;
     }
     if (is_live(a))
         asm_error(a, at, "use .byte, .word, .lobytes, .hibytes, .if, .repeat or .bound",
@@ -484,7 +488,12 @@ const Assembly *assembler_read(Build *build, const AsmBlock *block) {
                    .text = build->sources.items[block->text.file].content.data,
                    .token = {.end = block->text.start},
                    .nests = nests};
+    VECTOR_PUSH(build->scratch, a.tape, (AsmTaped){0});
     do {
+        if (!a.repeat_depth) {
+            a.cursor = 0;
+            a.tape.count = 1;
+        }
         asm_advance(&a);
         read_line(&a);
     } while (a.token.kind != ASM_END);

@@ -12,7 +12,7 @@ static AsmValue number(int64_t value) {
     return (AsmValue){.offset = value};
 }
 
-static int operator_kind(const Assembler *a) {
+static int word_operator_kind(const Assembler *a) {
     static const struct {
         const char *word;
         int kind;
@@ -20,11 +20,14 @@ static int operator_kind(const Assembler *a) {
                  {".not", '!'},    {".shl", ASM_SHIFT_LEFT}, {".shr", ASM_SHIFT_RIGHT},
                  {".bitand", '&'}, {".bitor", '|'},          {".bitxor", '^'},
                  {".bitnot", '~'}, {".lobyte", '<'},         {".hibyte", '>'}};
-    if (a->token.kind == ASM_DIRECTIVE)
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            if (asm_token_is(a, a->token, words[i].word))
-                return words[i].kind;
-    return a->token.kind;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (asm_token_is(a, a->token, words[i].word))
+            return words[i].kind;
+    return ASM_DIRECTIVE;
+}
+
+static int operator_kind(const Assembler *a) {
+    return a->token.kind == ASM_DIRECTIVE ? word_operator_kind(a) : a->token.kind;
 }
 
 static int level_of(int kind) {
@@ -114,17 +117,26 @@ AsmValue asm_byte_of(Assembler *a, AsmValue value, Mode part, AsmToken at) {
     return value;
 }
 
+// The current token, a name or label, means the same in every turn unless it is a counter.
 static AsmValue name_value(Assembler *a, AsmToken name) {
+    AsmTaped *taped = &a->tape.items[a->cursor];
+    if (taped->is_resolved)
+        return taped->meaning;
     for (uint32_t i = a->nest_count; i-- > 0;)
         if (a->nests[i].counter.kind == ASM_NAME && asm_tokens_match(a, name, a->nests[i].counter))
             return number(a->nests[i].turn);
+    taped->is_resolved = true;
+    if (name.kind == ASM_LABEL)
+        return taped->meaning = (AsmValue){.base = BASE_LABEL, .target = asm_named_label(a, name)};
     const AsmBlock *block = a->block;
     AsmName found = block->resolve(block->context, (Span){block->text.file, name.start, name.end});
     if (found.kind == ASM_NAME_ERROR)
         a->line_failed = a->failed = true;
+    taped->meaning = number(found.value);
     if (found.kind == ASM_NAME_OBJECT)
-        return (AsmValue){.base = BASE_OBJECT, .target = found.object, .offset = found.value};
-    return number(found.value);
+        taped->meaning =
+            (AsmValue){.base = BASE_OBJECT, .target = found.object, .offset = found.value};
+    return taped->meaning;
 }
 
 static AsmValue unnamed_value(Assembler *a, AsmToken token) {
@@ -139,10 +151,8 @@ static AsmValue unnamed_value(Assembler *a, AsmToken token) {
 static AsmValue read_primary(Assembler *a) {
     AsmToken token = a->token;
     AsmValue value = number(token.value);
-    if (token.kind == ASM_NAME) {
+    if (token.kind == ASM_NAME || token.kind == ASM_LABEL) {
         value = name_value(a, token);
-    } else if (token.kind == ASM_LABEL) {
-        value = (AsmValue){.base = BASE_LABEL, .target = asm_named_label(a, token)};
     } else if (token.kind == ASM_UNNAMED) {
         value = unnamed_value(a, token);
     } else if (token.kind == ASM_DIRECTIVE && asm_token_is(a, token, ".share")) {

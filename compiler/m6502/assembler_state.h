@@ -35,6 +35,13 @@ typedef struct {
     int64_t offset;
 } AsmValue;
 
+// A token that a `.repeat` will read again, and what a name was found to mean.
+typedef struct {
+    AsmToken token;
+    bool is_resolved;
+    AsmValue meaning;
+} AsmTaped;
+
 typedef struct {
     AsmToken first_mention;
     uint32_t next_in_bucket; // an index plus one
@@ -50,7 +57,7 @@ typedef struct {
     bool has_else;
     AsmToken counter; // of kind ASM_NAME, if the `.repeat` has one
     int32_t turn, turns;
-    uint32_t body; // where it starts
+    uint32_t body; // its first token on the tape
 } AsmNest;
 
 enum { ASM_DEEPEST_NEST = 32, ASM_LABEL_BUCKETS = 64 };
@@ -60,6 +67,8 @@ typedef struct {
     const AsmBlock *block;
     const uint8_t *text; // of the whole file
     AsmToken token;
+    VECTOR(AsmTaped) tape; // since the start of the line, or of the outermost `.repeat`
+    uint32_t cursor;       // where `token` is on it
     uint32_t expression_depth;
     bool line_failed, failed;
 
@@ -71,14 +80,33 @@ typedef struct {
 
     AsmNest *nests;
     uint32_t nest_count;
-    size_t repeated_bytes;
+    uint32_t repeat_depth;
+    size_t repeated_tokens;
     AsmToken bound_at, meter_at; // a `.bound` that awaits its label; an open `.metered`
     int32_t bound;
 } Assembler;
 
-// Reads the token after the current one.
-void asm_advance(Assembler *a);
-bool asm_accept(Assembler *a, int kind);
+// Adds the token after the current one to the tape.
+void asm_read_token(Assembler *a);
+
+static inline void asm_seek(Assembler *a, uint32_t cursor) {
+    a->cursor = cursor;
+    a->token = a->tape.items[cursor].token;
+}
+
+static inline void asm_advance(Assembler *a) {
+    if (a->cursor + 1 == a->tape.count)
+        asm_read_token(a);
+    asm_seek(a, a->cursor + 1);
+}
+
+static inline bool asm_accept(Assembler *a, int kind) {
+    if (a->token.kind != kind)
+        return false;
+    asm_advance(a);
+    return true;
+}
+
 // Whether the token is `word`, which is in lower case.
 bool asm_token_is(const Assembler *a, AsmToken token, const char *word);
 bool asm_tokens_match(const Assembler *a, AsmToken first, AsmToken second);

@@ -106,8 +106,10 @@ static AsmToken read_sign(const Assembler *a, uint32_t start) {
                  {'<', '>', ASM_NOT_EQUAL},  {'<', '=', ASM_LESS_EQUAL},
                  {'&', '&', ASM_AND},        {'>', '=', ASM_GREATER_EQUAL},
                  {'|', '|', ASM_OR}};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (a->text[start] == pairs[i].first && peek(a, start + 1) == pairs[i].second)
+    uint8_t second = peek(a, start + 1);
+    bool may_pair = second == '&' || second == '|' || (second >= '<' && second <= '>');
+    for (size_t i = 0; may_pair && i < COUNT_OF(pairs); i++)
+        if (a->text[start] == pairs[i].first && second == pairs[i].second)
             return (AsmToken){(int)pairs[i].kind, start, start + 2, 0};
     return (AsmToken){a->text[start], start, start + 1, 0};
 }
@@ -140,32 +142,26 @@ static AsmToken read_token(const Assembler *a, uint32_t start) {
     }
 }
 
-void asm_advance(Assembler *a) {
-    a->token = read_token(a, skip_blanks(a, a->token.end));
-}
-
-bool asm_accept(Assembler *a, int kind) {
-    if (a->token.kind != kind)
-        return false;
-    asm_advance(a);
-    return true;
-}
-
-static bool spells(const Assembler *a, AsmToken token, const uint8_t *word, size_t length) {
-    if (token.end - token.start != length)
-        return false;
-    for (size_t i = 0; i < length; i++)
-        if (folded(a->text[token.start + i]) != folded(word[i]))
-            return false;
-    return true;
+void asm_read_token(Assembler *a) {
+    AsmTaped taped = {.token = read_token(a, skip_blanks(a, a->token.end))};
+    VECTOR_PUSH(a->build->scratch, a->tape, taped);
 }
 
 bool asm_token_is(const Assembler *a, AsmToken token, const char *word) {
-    return spells(a, token, (const uint8_t *)word, strlen(word));
+    for (uint32_t at = token.start; at < token.end; at++)
+        if (folded(a->text[at]) != (uint8_t)*word++)
+            return false;
+    return !*word;
 }
 
 bool asm_tokens_match(const Assembler *a, AsmToken first, AsmToken second) {
-    return spells(a, first, a->text + second.start, second.end - second.start);
+    uint32_t length = first.end - first.start;
+    if (second.end - second.start != length)
+        return false;
+    for (uint32_t i = 0; i < length; i++)
+        if (folded(a->text[first.start + i]) != folded(a->text[second.start + i]))
+            return false;
+    return true;
 }
 
 void asm_error(Assembler *a, AsmToken at, const char *hint, const char *format, ...) {

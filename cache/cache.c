@@ -166,23 +166,14 @@ void cache_close(Cache *cache) {
     free(cache);
 }
 
-static Entry *use(Cache *cache, const CacheKey *key) {
-    Entry *entry = memory_find(&cache->memory, key);
-    // Only puts evict, so while we make none, the file need not hear of every use.
-    if (entry && cache->disk &&
-        (entry->notice.puts != cache->puts || clock_now() - entry->notice.time > SECOND))
-        enqueue(cache, key, entry, NULL);
-    return entry;
-}
-
-bool cache_touch(Cache *cache, const CacheKey *key) {
-    return use(cache, key) != NULL;
-}
-
 Blob *cache_get(Cache *cache, const CacheKey *key) {
-    Entry *entry = use(cache, key);
-    if (entry)
+    Entry *entry = memory_find(&cache->memory, key);
+    if (entry) {
+        // Only puts evict, so while we make none, the file need not hear of every use.
+        if (entry->notice.puts != cache->puts || clock_now() - entry->notice.time > SECOND)
+            enqueue(cache, key, entry, NULL);
         return blob_retain(entry->value);
+    }
     Blob *value = cache->disk ? disk_read(cache->disk, key) : NULL;
     if (value)
         enqueue(cache, key, memory_put(&cache->memory, key, value), NULL);

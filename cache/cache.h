@@ -55,8 +55,6 @@ void cache_close(Cache *cache); // NULL is allowed
 Blob *cache_get(Cache *cache, const CacheKey *key);
 // Takes a reference of its own, and replaces any older value.
 void cache_put(Cache *cache, const CacheKey *key, Blob *value);
-// Counts as a use if the entry is in memory, and says whether it is.
-bool cache_touch(Cache *cache, const CacheKey *key);
 // Returns once all that was put has reached the file, or has failed to.
 void cache_flush(Cache *cache);
 void cache_clear(Cache *cache);

@@ -34,14 +34,15 @@ static const char writer_settings[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
     "PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
 
+// OR FAIL spares SQLite a copy of each page to undo the statement with. We undo the transaction.
 static const char *const texts[SQL_COUNT] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_COMMIT] = "COMMIT",
     [SQL_READ] = "SELECT record FROM entries JOIN records USING(id) WHERE key = ?",
     [SQL_FIND] = "SELECT id, size FROM entries WHERE key = ?",
-    [SQL_TOUCH] = "UPDATE entries SET used = ?2 WHERE key = ?1",
-    [SQL_INSERT_ENTRY] = "INSERT INTO entries(key, used, tenant, size) VALUES(?, ?, ?, ?)",
-    [SQL_INSERT_RECORD] = "INSERT INTO records VALUES(last_insert_rowid(), ?)",
+    [SQL_TOUCH] = "UPDATE OR FAIL entries SET used = ?2 WHERE key = ?1",
+    [SQL_INSERT_ENTRY] = "INSERT OR FAIL INTO entries(key, used, tenant, size) VALUES(?, ?, ?, ?)",
+    [SQL_INSERT_RECORD] = "INSERT OR FAIL INTO records VALUES(last_insert_rowid(), ?)",
     [SQL_DELETE] = "DELETE FROM entries WHERE id = ?",
     [SQL_VICTIM] = ("SELECT id, size FROM entries WHERE tenant ="
                     " (SELECT tenant FROM tenants ORDER BY bytes DESC) ORDER BY used LIMIT 1"),

@@ -126,6 +126,8 @@ static void add_debug(Text *text, const char *json) {
 
 void result_write_body(Text *text, const BuildResult *result, const char *build_id, bool with_rom) {
     const CompileResult *compiled = &result->compiled;
+    // Enough for the usual ROM, map and lists, so that the ROM's text is not moved.
+    text_reserve(text, with_rom ? 2 * compiled->rom.size : 0);
     text_add(text, compiled->ok ? ok_start : "{\"ok\":false");
     add_string(text, "compiler", result->compiler ? result->compiler : compiler_digest);
     add_string(text, "build_id", build_id);

@@ -82,7 +82,7 @@ const char *service_call(Cache *cache, Arena *arena, const char *name, const jso
     if (!request_from_params(arena, params, method->check_only, &request, error))
         return NULL;
     if (cache)
-        request_store_files(cache, LOCAL_TENANT, &request);
+        request_store_files(cache, LOCAL_TENANT, arena, &request);
     return request_fetch_files(cache, LOCAL_TENANT, arena, &request, error) &&
                    build(cache, arena, &request, &result, error)
                ? result_to_json(arena, &result, true)

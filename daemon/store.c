@@ -4,17 +4,28 @@
 // all routines of a module share one entry, which a build fetches at most once and puts at most
 // once. A key names its group in its bytes up to the first zero.
 //
-//     group = { digest:32 size:4 value }    most recently used first
+//     group = header { digest:32 size:4 value }    most recently used first
 #include "daemon/store.h"
 #include "cache/support.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMBER_HEADER = DIGEST_SIZE + sizeof(uint32_t), FIRST_SLOTS = 256 };
+enum {
+    MEMBER_HEADER = DIGEST_SIZE + sizeof(uint32_t),
+    FIRST_SLOTS = 256,
+    // A worker that wrote a module's group this lately is in a stream of builds. Their misses are
+    // new code, which the front process does not have either.
+    FRESH = 20 * MILLISECOND,
+};
 
-// What a group keeps of members that the last build did not use: this much, and as much again as
-// it did use. Old routines serve an undo or another branch; runtime blocks serve other programs.
+typedef struct {
+    int64_t written; // by `clock_now`
+    uint64_t peak;   // the most bytes that a recent build used; small programs wear it down slowly
+} GroupHeader;
+
+// A group keeps twice its peak, and this much more. Old routines serve an undo, another branch or
+// another program with a file of that name; runtime blocks serve all other programs.
 static const size_t spare_bytes[CACHED_KIND_COUNT] = {
     [CACHED_ROUTINE] = 4 << 10, [CACHED_RUNTIME_BLOCK] = 256 << 10};
 
@@ -29,7 +40,8 @@ typedef struct Group {
     Member as_member; // so that the table finds groups too
     CachedKind kind;
     Member *first, **end;
-    bool asked_far, has_changed;
+    GroupHeader header;
+    bool is_current, has_changed;
     struct Group *next;
 } Group;
 
@@ -44,6 +56,8 @@ struct Store {
     VECTOR(Blob *) held;
     Group *last_group; // neighbouring routines mostly share one
     Bytes last_name;
+    Text last_key; // a miss is followed by a put, which need not hash the key again
+    Digest last_digest;
 };
 
 static Member **find_slot(Store *store, const Digest *digest) {
@@ -109,7 +123,10 @@ static void put_and_release(Store *store, const Digest *digest, Blob *value) {
 }
 
 static void read_members(Store *store, Group *group, const Blob *blob) {
-    for (size_t at = 0; blob && blob->size - at >= MEMBER_HEADER;) {
+    if (!blob || blob->size < sizeof group->header)
+        return;
+    memcpy(&group->header, blob->data, sizeof group->header);
+    for (size_t at = sizeof group->header; blob->size - at >= MEMBER_HEADER;) {
         const uint8_t *header = blob->data + at;
         uint32_t size;
         memcpy(&size, header + DIGEST_SIZE, sizeof size);
@@ -137,27 +154,46 @@ static Group *find_group(Store *store, CachedKind kind, Bytes key) {
         store->groups = group;
         insert(store, &group->as_member);
         read_members(store, group, get_near(store, &digest));
+        group->is_current = kind == CACHED_ROUTINE &&
+                            (uint64_t)clock_now() - (uint64_t)group->header.written < FRESH;
     }
     store->last_name = (Bytes){arena_copy(&store->arena, name.data, name.size), name.size};
     return store->last_group = group;
 }
 
+// The group's own key has the compiler's digest, so a member's can do without.
+static const Digest *member_digest(Store *store, Bytes key) {
+    Text *last = &store->last_key;
+    if (!last->data || last->size != key.size || memcmp(last->data, key.data, key.size) != 0) {
+        last->size = 0;
+        text_append(last, key.data, key.size);
+        store->last_digest = digest_of(key);
+    }
+    return &store->last_digest;
+}
+
+static bool get_single(Store *store, CachedKind kind, Bytes key, Bytes *value) {
+    if (store->far && store->far->lacks(store->far->context, key))
+        return false;
+    Digest digest = cache_digest(cached_kind_names[kind], key);
+    Blob *blob = get_near(store, &digest);
+    blob = blob ? blob : get_far(store, &digest);
+    if (blob)
+        *value = (Bytes){blob->data, blob->size};
+    return blob;
+}
+
 static bool get_entry(void *context, CachedKind kind, Bytes key, Bytes *value) {
     Store *store = context;
-    Digest digest = cache_digest(cached_kind_names[kind], key);
-    if (!spare_bytes[kind]) {
-        Blob *blob = get_near(store, &digest);
-        blob = blob ? blob : get_far(store, &digest);
-        if (blob)
-            *value = (Bytes){blob->data, blob->size};
-        return blob;
-    }
+    if (!spare_bytes[kind])
+        return get_single(store, kind, key, value);
     Group *group = find_group(store, kind, key);
-    Member *member = *find_slot(store, &digest);
-    if (!member && !group->asked_far) {
-        group->asked_far = true;
+    const Digest *digest = member_digest(store, key);
+    Member *member = *find_slot(store, digest);
+    if (!member && !group->is_current) {
+        group->is_current = true;
         read_members(store, group, get_far(store, group->as_member.digest));
-        member = *find_slot(store, &digest);
+        member = *find_slot(store, digest);
     }
     if (member) {
         member->is_used = true;
@@ -168,15 +204,15 @@ static bool get_entry(void *context, CachedKind kind, Bytes key, Bytes *value) {
 
 static void put_entry(void *context, CachedKind kind, Bytes key, Bytes value) {
     Store *store = context;
-    Digest digest = cache_digest(cached_kind_names[kind], key);
     if (!spare_bytes[kind]) {
+        Digest digest = cache_digest(cached_kind_names[kind], key);
         put_and_release(store, &digest, blob_new(value.data, value.size));
         return;
     }
     Group *group = find_group(store, kind, key);
+    const Digest *digest = arena_copy(&store->arena, member_digest(store, key), DIGEST_SIZE);
     value.data = arena_copy(&store->arena, value.data, value.size);
-    add_member(store, group, arena_copy(&store->arena, &digest, sizeof digest), value)->is_used =
-        true;
+    add_member(store, group, digest, value)->is_used = true;
     group->has_changed = true;
 }
 
@@ -191,9 +227,21 @@ static void write_members(Text *text, const Group *group, bool used, size_t limi
     }
 }
 
+static void put_group(Store *store, const Group *group, Text *text) {
+    GroupHeader header = {clock_now(), group->header.peak - group->header.peak / 16};
+    text->size = 0;
+    text_append(text, &header, sizeof header);
+    write_members(text, group, true, SIZE_MAX);
+    header.peak = text->size > header.peak ? text->size : header.peak;
+    memcpy(text->data, &header, sizeof header);
+    write_members(text, group, false, 2 * header.peak + spare_bytes[group->kind]);
+    put_and_release(store, group->as_member.digest, blob_new(text->data, text->size));
+}
+
 Store *store_open(Cache *near, const FarCache *far) {
     Store *store = HEAP_NEW(Store);
     *store = (Store){.interface = {store, get_entry, put_entry}, .near = near, .far = far};
+    store->last_key.arena = &store->arena;
     resize(store, FIRST_SLOTS);
     return store;
 }
@@ -204,14 +252,9 @@ const CompilerCache *store_interface(Store *store) {
 
 void store_close(Store *store) {
     Text text = {.arena = &store->arena};
-    for (const Group *group = store->groups; group; group = group->next) {
-        if (!group->has_changed)
-            continue;
-        text.size = 0;
-        write_members(&text, group, true, SIZE_MAX);
-        write_members(&text, group, false, 2 * text.size + spare_bytes[group->kind]);
-        put_and_release(store, group->as_member.digest, blob_new(text.data, text.size));
-    }
+    for (const Group *group = store->groups; group; group = group->next)
+        if (group->has_changed)
+            put_group(store, group, &text);
     for (uint32_t i = 0; i < store->held.count; i++)
         blob_release(store->held.items[i]);
     arena_free(&store->arena);

@@ -7,6 +7,7 @@ typedef struct {
     void *context;
     Blob *(*get)(void *context, const Digest *key);
     void (*put)(void *context, const Digest *key, Blob *value);
+    bool (*lacks)(void *context, Bytes key); // true if it is known not to be worth asking
 } FarCache;
 
 typedef struct Store Store;

@@ -1,6 +1,6 @@
 // channel.c: frames, and the job as a row of fields.
 //
-//     job = count:4 id entry options { name content }      field = size:4 bytes 0
+//     job = is_new id entry options { name content }      field = size:4 bytes 0
 #include "daemon/server/channel.h"
 #include "cache/support.h"
 
@@ -56,8 +56,9 @@ void inbox_free(Inbox *inbox) {
 
 Blob *job_encode(Arena *arena, const BuildRequest *request) {
     const CompileRequest *compile = &request->compile;
-    uint32_t file_count = (uint32_t)compile->file_count;
-    Bytes *fields = ARENA_ARRAY(arena, Bytes, 3 + 2 * (size_t)file_count), *end = fields;
+    size_t file_count = compile->file_count;
+    Bytes *fields = ARENA_ARRAY(arena, Bytes, 4 + 2 * file_count), *end = fields;
+    *end++ = (Bytes){(const uint8_t *)request->is_new, file_count};
     *end++ = bytes_of(request->id.text);
     *end++ = bytes_of(compile->entry);
     *end++ = bytes_of(options_to_json(arena, &compile->options));
@@ -65,11 +66,11 @@ Blob *job_encode(Arena *arena, const BuildRequest *request) {
         *end++ = bytes_of(compile->files[i].name);
         *end++ = compile->files[i].content;
     }
-    size_t total = sizeof file_count;
+    size_t total = 0;
     for (const Bytes *field = fields; field < end; field++)
         total += FIELD_OVERHEAD + field->size;
     Blob *job = blob_new(NULL, total);
-    uint8_t *at = mempcpy(job->data, &file_count, sizeof file_count);
+    uint8_t *at = job->data;
     for (const Bytes *field = fields; field < end; field++) {
         uint32_t size = (uint32_t)field->size;
         at = mempcpy(mempcpy(at, &size, sizeof size), field->data, size);
@@ -86,18 +87,18 @@ static Bytes next_field(const uint8_t **at) {
     return field;
 }
 
-CompileRequest job_decode(Arena *arena, Bytes payload, const char **build_id) {
-    uint32_t file_count;
-    memcpy(&file_count, payload.data, sizeof file_count);
-    const uint8_t *at = payload.data + sizeof file_count;
-    InputFile *files = ARENA_ARRAY(arena, InputFile, file_count);
-    CompileRequest request = {.files = files, .file_count = file_count};
-    *build_id = (const char *)next_field(&at).data;
-    request.entry = (const char *)next_field(&at).data;
+BuildRequest job_decode(Arena *arena, Bytes payload) {
+    const uint8_t *at = payload.data;
+    Bytes is_new = next_field(&at);
+    InputFile *files = ARENA_ARRAY(arena, InputFile, is_new.size);
+    BuildRequest request = {.compile = {.files = files, .file_count = is_new.size},
+                            .is_new = (bool *)is_new.data};
+    memcpy(request.id.text, next_field(&at).data, sizeof request.id.text);
+    request.compile.entry = (const char *)next_field(&at).data;
     json_t *options = json_loads((const char *)next_field(&at).data, 0, NULL);
-    options_from_json(arena, options, &request.options, &(ServiceError){0});
+    options_from_json(arena, options, &request.compile.options, &(ServiceError){0});
     json_decref(options);
-    for (size_t i = 0; i < file_count; i++) {
+    for (size_t i = 0; i < is_new.size; i++) {
         files[i].name = (const char *)next_field(&at).data;
         files[i].content = next_field(&at);
     }

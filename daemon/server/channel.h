@@ -43,5 +43,5 @@ void inbox_shrink(Inbox *inbox);
 void inbox_free(Inbox *inbox);
 
 Blob *job_encode(Arena *arena, const BuildRequest *request);
-// The request points into `payload`.
-CompileRequest job_decode(Arena *arena, Bytes payload, const char **build_id);
+// Fills `compile`, `is_new` and `id`. They point into `payload`.
+BuildRequest job_decode(Arena *arena, Bytes payload);

@@ -19,6 +19,7 @@ typedef struct {
     WorkerLimits limits;
     Cache *hot;
     Arena arena;
+    BuildRequest request;
     Inbox inbox;
     size_t outbox_size;
     uint8_t outbox[OUTBOX_SIZE]; // frames that can wait for the next that cannot
@@ -68,17 +69,26 @@ static void put_to_front(void *context, const Digest *key, Blob *value) {
     }
 }
 
+// A module's key is its file's content.
+static bool is_new_file(void *context, Bytes key) {
+    const BuildRequest *request = &((Worker *)context)->request;
+    for (size_t i = 0; i < request->compile.file_count; i++)
+        if (request->compile.files[i].content.data == key.data)
+            return request->is_new[i];
+    return false;
+}
+
 static void build(Worker *worker, Bytes job) {
     Arena *arena = &worker->arena;
-    const char *build_id;
     job.data = arena_copy(arena, job.data, job.size);
-    CompileRequest request = job_decode(arena, job, &build_id);
-    FarCache front = {worker, get_from_front, put_to_front};
-    BuildResult result = {
-        .compiled = compile_with_cache(arena, request, worker->limits.memory, worker->hot, &front)};
+    worker->request = job_decode(arena, job);
+    FarCache front = {worker, get_from_front, put_to_front, is_new_file};
+    BuildResult result = {.compiled =
+                              compile_with_cache(arena, worker->request.compile,
+                                                 worker->limits.memory, worker->hot, &front)};
     Text body = {.arena = arena};
     if (!result.compiled.out_of_memory)
-        result_write_body(&body, &result, build_id, true);
+        result_write_body(&body, &result, worker->request.id.text, true);
     Frame frame = {.type = FRAME_RESULT, .size = (uint32_t)body.size};
     memcpy(frame.counts, result.compiled.cache, sizeof frame.counts);
     if (result.compiled.out_of_memory || body.size > MAX_FRAME)

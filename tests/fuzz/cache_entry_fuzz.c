@@ -44,7 +44,7 @@ static void try_group(Blob *input) {
     Cache *near = cache_open(&(CacheSettings){0});
     Bytes key = {(const uint8_t *)"unit\0routine", 12}, value;
     for (int round = 0; round < 2; round++) {
-        FarCache far = {input, get_input, put_nowhere};
+        FarCache far = {.context = input, .get = get_input, .put = put_nowhere};
         Store *store = store_open(near, &far);
         const CompilerCache *cache = store_interface(store);
         if (!cache->get(cache->context, CACHED_ROUTINE, key, &value)) {

@@ -62,10 +62,10 @@ void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *job, boo
     if (!job)
         return;
     Arena arena = {0};
-    const char *id;
-    BuildRequest request = {.compile = job_decode(&arena, (Bytes){job->data, job->size}, &id)};
+    BuildRequest request = job_decode(&arena, (Bytes){job->data, job->size});
+    HexDigest id = request.id;
     request_identify(&arena, &request);
-    assert(strcmp(request.id.text, id) == 0);
+    assert(strcmp(request.id.text, id.text) == 0);
     assert(memcmp(&request.result_key, &key->digest, DIGEST_SIZE) == 0);
     arena_free(&arena);
 }

@@ -78,6 +78,8 @@ class Incremental(DaemonCase):
         self.assertEqual(self.made(daemon, project), [1, 0, 0])
         project.units[7].routines[2].extra = ""
         self.assertEqual(self.made(daemon, project), [0, 0, 0])
+        for number in range(3):  # other programs with a main.nsp
+            daemon.build(number)
         daemon.stop()
         daemon = self.start()
         project.units[20].routines[0].seed += 1000

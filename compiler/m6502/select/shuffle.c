@@ -57,13 +57,22 @@ static void load(Shuffle *h, Register reg, const Task *task) {
     }
 }
 
-static Register scratch_register(const Shuffle *h) {
+// Whether `reg` has the only copy in a register of what is still to be read from `home`.
+static bool frees(const Shuffle *h, Register reg, HomeId home) {
+    for (const Task *task = h->tasks; home && task < h->tasks + h->count; task++)
+        if (!task->is_done && task->from == home && holders(h->s, task->value) == 1U << reg)
+            return true;
+    return false;
+}
+
+// A register through which a value can go to `home`, without blocking that home again.
+static Register scratch_register(const Shuffle *h, HomeId home) {
     Register best = REGISTER_A;
     int least = INT32_MAX;
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
         Value wanted = h->tasks[reg].value;
         int harm = 2 * is_precious(h, reg) + (wanted && holds(h->s, reg, wanted));
-        if (harm < least) {
+        if (harm < least && !frees(h, reg, home)) {
             least = harm;
             best = reg;
         }
@@ -111,10 +120,10 @@ static bool fill_home(Shuffle *h) {
         blocked = reader ? reader : blocked;
     }
     if (waiting) {
-        load(h, scratch_register(h), waiting);
+        load(h, scratch_register(h, waiting->to), waiting);
     } else if (blocked) {
         bool is_for_register = !blocked->to;
-        load(h, is_for_register ? (Register)(blocked - h->tasks) : scratch_register(h), blocked);
+        load(h, is_for_register ? (Register)(blocked - h->tasks) : scratch_register(h, 0), blocked);
     }
     return waiting || blocked;
 }

@@ -38,7 +38,10 @@ static void run_stages(Build *build) {
     end_stage(build, NULL, &clock);
     const Program *program = check_program(build);
     end_stage(build, "check", &clock);
-    Goal goal = build->request->options.unoptimized ? GOAL_PLAIN : GOAL_SPEED;
+    const CompileOptions *options = &build->request->options;
+    Goal goal = options->unoptimized                       ? GOAL_PLAIN
+                : names_contain(options->disable, "speed") ? GOAL_SIZE
+                                                           : GOAL_SPEED;
     if (program && !diagnostics_failed(build) &&
         translate(build, program, goal, &clock) == LINK_ROM_FULL)
         translate(build, program, GOAL_SIZE, &clock);

@@ -113,8 +113,7 @@ static bool shrink_once(Shrinker *s) {
 }
 
 const char *trial_shrink(Arena *arena, const char *source, TrialOptions options, Verdict *verdict) {
-    options.skips_default = verdict->unoptimized;
-    options.skips_unoptimized = !verdict->unoptimized;
+    options.skipped_builds = ~(1U << verdict->build);
     Shrinker shrinker = {options, verdict, .text = arena_string(arena, source, strlen(source))};
     while (shrink_once(&shrinker))
         ;

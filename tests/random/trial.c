@@ -207,13 +207,18 @@ static void judge_refusal(const CompileResult *result, Verdict *verdict) {
 
 static void try_builds(Arena *arena, const char *source, const Prediction *prediction,
                        const TrialOptions *options, Verdict *verdict) {
-    for (int unoptimized = 1; unoptimized >= 0; unoptimized--) {
-        if (unoptimized ? options->skips_unoptimized : options->skips_default)
+    const char **disabled = ARENA_ARRAY(arena, const char *, options->disable.count + 1);
+    for (size_t i = 0; i < options->disable.count; i++)
+        disabled[i] = options->disable.items[i];
+    disabled[options->disable.count] = "speed";
+    for (BuildKind build = 0; build < BUILD_KIND_COUNT; build++) {
+        if (options->skipped_builds >> build & 1)
             continue;
-        *verdict = (Verdict){.unoptimized = unoptimized};
-        CompileResult result = harness_build(
-            arena, source,
-            (CompileOptions){.unoptimized = unoptimized, .disable = options->disable});
+        *verdict = (Verdict){.build = build};
+        CompileOptions chosen = {
+            .unoptimized = build == BUILD_UNOPTIMIZED,
+            .disable = {disabled, options->disable.count + (build == BUILD_FOR_SIZE)}};
+        CompileResult result = harness_build(arena, source, chosen);
         if (result.ok)
             run_rom(arena, prediction, &result, verdict);
         else
@@ -223,7 +228,7 @@ static void try_builds(Arena *arena, const char *source, const Prediction *predi
     }
 }
 
-// Sets `verdict->unoptimized` before each build, so that it outlives a crash.
+// Sets `verdict->build` before each build, so that it outlives a crash.
 typedef void Trier(Arena *, const char *, const Prediction *, const TrialOptions *, Verdict *);
 
 static Verdict predict_and_try(const char *source, const TrialOptions *options, Trier *try) {
@@ -286,9 +291,10 @@ Verdict trial_run_isolated(const char *source, const TrialOptions *options) {
 }
 
 const char *trial_describe(Arena *arena, const Verdict *verdict) {
+    static const char *const BUILDS[] = {"at -O0", "by default", "with --disable=speed"};
     static const char *const KINDS[] = {"agrees",  "undefined", "too large",
                                         "refused", "crashes",   "wrong"};
     return text_format(arena, "%s %s: %s%s%s", KINDS[verdict->kind],
-                       verdict->unoptimized ? "at -O0" : "by default", verdict->cause,
+                       BUILDS[verdict->build], verdict->cause,
                        *verdict->cause ? ": " : "", verdict->detail);
 }

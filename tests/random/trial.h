@@ -11,15 +11,17 @@ typedef enum {
     VERDICT_WRONG,
 } VerdictKind;
 
+typedef enum { BUILD_UNOPTIMIZED, BUILD_DEFAULT, BUILD_FOR_SIZE, BUILD_KIND_COUNT } BuildKind;
+
 typedef struct {
     VerdictKind kind;
-    bool unoptimized; // the build that failed
+    BuildKind build; // that failed
     char cause[160];  // an error code or a failed assertion, by which failures can be told apart
     char detail[240];
 } Verdict;
 
 typedef struct {
-    bool skips_default, skips_unoptimized;
+    unsigned skipped_builds; // a bit for each BuildKind
     Names disable;
     uint32_t step_limit;
 } TrialOptions;

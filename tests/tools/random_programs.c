@@ -16,7 +16,7 @@ static const char USAGE[] =
     "       random-programs print PROGRAM                 print its source\n"
     "       random-programs files PROGRAM FOLDER          write it as main.nsp and its units\n"
     "A PROGRAM is a seed, or a file that holds any units and then the program.\n"
-    "  --only=default, --only=O0   try one kind of build\n"
+    "  --only=default, --only=O0   one build, not also the other and one for size\n"
     "  --disable=PASS              skip a pass of the compiler; may be repeated\n";
 
 enum { FILE_STEP_LIMIT = 100000000, MAX_DISABLED = 32 };
@@ -96,9 +96,9 @@ int main(int argc, char **argv) {
         if (option == 'd' && options.disable.count < MAX_DISABLED)
             disabled[options.disable.count++] = optarg;
         else if (option == 'o' && !strcmp(optarg, "default"))
-            options.skips_unoptimized = true;
+            options.skipped_builds = ~(1U << BUILD_DEFAULT);
         else if (option == 'o' && !strcmp(optarg, "O0"))
-            options.skips_default = true;
+            options.skipped_builds = ~(1U << BUILD_UNOPTIMIZED);
         else
             is_valid = false;
     }

@@ -61,16 +61,25 @@ static void define_hidden_sprites(const Nes *nes) {
     nes->checker->program->symbols.items[table].alignment = PAGE_BYTES;
 }
 
-// A palette call that only the NMI reaches needs no guard, which would cost VBlank cycles.
-static void unguard_palettes(const Nes *nes) {
+// Calls that only the NMI reaches need no guard against it, which would cost VBlank cycles.
+static const struct {
+    const char *guarded, *plain;
+} unguarded[] = {
+    {"Palettes.SetBackgroundPalette", "Palettes.StoreBackgroundPalette"},
+    {"Palettes.SetSpritePalette", "Palettes.StoreSpritePalette"},
+    {"Scroll.SetScroll", "Scroll.StoreScroll"},
+};
+
+static void drop_guards(const Nes *nes) {
     FOR_EACH_CALL (call, nes) {
-        if (role_of(call) != ROLE_WHOLE_PALETTE || nes->reached[THREAD_MAIN][call->caller])
+        if (!call->builtin || !call->builtin->routine || nes->reached[THREAD_MAIN][call->caller])
             continue;
-        bool is_sprite = strstr(call->builtin->name, "sprite");
-        RoutineId plain = check_runtime_routine(
-            nes->checker,
-            is_sprite ? "Palettes.StoreSpritePalette" : "Palettes.StoreBackgroundPalette");
-        nes->checker->program->nodes.items[call->node].value = (int32_t)plain;
+        for (size_t i = 0; i < COUNT_OF(unguarded); i++) {
+            if (strcmp(call->builtin->routine, unguarded[i].guarded) != 0)
+                continue;
+            RoutineId plain = check_runtime_routine(nes->checker, unguarded[i].plain);
+            nes->checker->program->nodes.items[call->node].value = (int32_t)plain;
+        }
     }
 }
 
@@ -91,5 +100,5 @@ void features_define(const Nes *nes) {
                 interrupted & ROLES(ROLE_QUEUE_TILE) && in_callback & ROLES(ROLE_READ_OVERFLOW));
     if (nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) && !nes_calls(nes, OAM_ROLES))
         define_hidden_sprites(nes);
-    unguard_palettes(nes);
+    drop_guards(nes);
 }

@@ -65,7 +65,8 @@ def mix(update, callback, has_scenes):
 const Only: nes_scene = (Update: Step);
   Pattern: array[0..49] of byte = ({", ".join(str(i * i % 7) for i in range(50))});
 var N: byte = 0; Ticks: byte = 0; Sum: word = 0; Data: array[0..63] of byte; M: metasprite;
-procedure Paint(C: nes_color); begin nes.set_sprite_palette(2, C, C, 7, C) end;
+procedure Paint(C: nes_color);
+begin nes.set_sprite_palette(2, C, C, 7, C); nes.set_scroll(byte(C), 1) end;
 procedure Step; begin inc(N); {" ".join(update)} end;
 procedure Blank; var I: byte; begin inc(Ticks); {" ".join(callback)} end;"""
     body = "nes.import_metasprite(gem); M := nes.metasprite_create(gem.spin_0);"

@@ -18,7 +18,8 @@ static void note_vram_write(Replay *replay, const Event *event) {
 
     const Origin *origin = debug_origin(replay->debug, event->pc);
     VramWrite write = {event->address, event->pc, event->value};
-    if (!origin || !origin->is_runtime)
+    // Code that the compiler made from a constant has no origin.
+    if (!replay->debug || (origin && !origin->is_runtime))
         return; // the program's own assembly is no business of the queues
     if (now->nmi.depth && replay->upload_count < MAX_OBSERVED_WRITES)
         replay->uploads[replay->upload_count++] = write;

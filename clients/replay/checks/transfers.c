@@ -53,7 +53,9 @@ static Transfer decode(const Replay *replay, uint8_t bytes[256]) {
     } else {
         transfer.source = (uint16_t)array;
         transfer.data = transfer.source >= ROM_START ? DATA_IN_ROM : DATA_IN_POOL;
-        transfer.count = at_most(array >> 16, room);
+        // The compiler passes no length where it has cut the count itself.
+        bool has_length = call->routine->arguments[transfer.is_text ? 2 : 1][2] != NOT_PASSED;
+        transfer.count = has_length ? at_most(array >> 16, room) : (uint8_t)room;
         transfer.step = call->kind == CALL_COPY_COLUMN ? COLUMNS : 1;
         for (unsigned i = 0; transfer.data == DATA_IN_POOL && i < transfer.count; i++)
             bytes[i] = emulator_peek(replay->emulator, transfer.source + i);

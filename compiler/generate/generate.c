@@ -47,6 +47,8 @@ static void optimize(const Unit *unit, const Instance *instance, Function *f) {
         ir_hoist(f);
     if (f->blocks.count > 2)
         ir_clean(f);
+    if (plan_runs(plan, "sink") && f->blocks.count > 2)
+        ir_sink(f);
     inspect(unit, instance, f, "opt", NULL);
 }
 

@@ -28,6 +28,12 @@ static Value with_constant(Function *f, Op op, Value a, unsigned constant) {
         return ir_const(f, compute(op, (unsigned)ir_constant(f, a), constant));
     if (has_constant(f, a, op, &rest, &inner))
         return with_constant(f, op, rest, compute(op, inner, constant));
+    const Inst *inst = ir_inst(f, a);
+    if (op == OP_ADD && constant && inst->op == OP_SUB && !inst->carry &&
+        !(inst->flags & INST_NAMED) && ir_constant(f, inst->in[0]) >= 0) {
+        rest = inst->in[1];
+        return ir_binary(f, OP_SUB, with_constant(f, op, inst->in[0], constant), rest);
+    }
     Facts facts = ir_facts(f, a);
     bool is_unchanged = op == OP_AND  ? (constant | facts.zeros) == 255
                         : op == OP_OR ? !(constant & ~facts.ones)
@@ -46,6 +52,13 @@ Value ir_binary(Function *f, Op op, Value a, Value b) {
         return op == OP_ADD                  ? ir_shift(f, OP_SHL, a, 1)
                : op == OP_AND || op == OP_OR ? a
                                              : ir_const(f, 0);
+    // Constants go outside, where they merge or become part of an address.
+    Value rest;
+    unsigned inner;
+    if (op <= OP_SUB && has_constant(f, a, OP_ADD, &rest, &inner))
+        return with_constant(f, OP_ADD, ir_binary(f, op, rest, b), inner);
+    if (op <= OP_SUB && has_constant(f, b, OP_ADD, &rest, &inner))
+        return with_constant(f, OP_ADD, ir_binary(f, op, a, rest), op == OP_ADD ? inner : -inner);
     Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
     if (op == OP_SUB && left >= 0 && (left | of_b.zeros) == 255)
         return with_constant(f, OP_XOR, b, (unsigned)left);
@@ -68,7 +81,7 @@ Value ir_shift(Function *f, Op op, Value a, unsigned count) {
         unsigned kept = op == OP_SHL ? 255U >> inner << count : (255U << inner & 255) >> count;
         return with_constant(f, OP_AND, moved, kept);
     }
-    // The constant goes outside, where it can become part of an address.
+
     if (op == OP_SHL && has_constant(f, a, OP_ADD, &rest, &inner))
         return with_constant(f, OP_ADD, ir_shift(f, op, rest, count), inner << count);
     return emit(f, op, a, 0, count);

@@ -89,6 +89,10 @@ static Value hoist_chain(Hoister *h, Value first) {
         steady &= has_steady_operands(h, ir_inst(f, last));
     }
     Value after = ir_inst(f, last)->next;
+    // A pointer's steady half is set once, even if the other is not.
+    if (!steady && ir_inst(f, first)->op == OP_POINTER_LOW &&
+        has_steady_operands(h, ir_inst(f, first)))
+        move_out(h, first);
     for (Value value = first, next; steady && value != after; value = next) {
         next = ir_inst(f, value)->next;
         move_out(h, value);

@@ -81,7 +81,7 @@ static void verify_block(const Function *f, BlockId id, bool *seen) {
         assert(inst->block == id && inst->op >= OP_PHI);
         assert(inst->op != OP_PHI || !inst->previous || ir_inst(f, inst->previous)->op == OP_PHI);
         assert(inst->op < OP_RETURN || !inst->next);
-        assert(!inst->carry || inst->carry == carrier);
+        assert(!inst->carry || inst->carry == carrier || inst->op == OP_POINTER_HIGH);
         for (int i = 0; i < IN_COUNT; i++)
             assert(is_available(f, inst->in[i], id, seen));
         carrier = op_keeps_carry(inst->op) ? carrier : value;

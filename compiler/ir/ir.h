@@ -206,6 +206,7 @@ bool ir_loop_holds(const Function *f, LoopId loop, BlockId block);
 void ir_clean(Function *f);
 void ir_find_loops(Function *f);
 void ir_hoist(Function *f);
+void ir_sink(Function *f);
 void ir_test_shifted_bits(Function *f);
 
 // With `objects`, the function's numbers for objects index that.

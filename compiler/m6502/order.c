@@ -1,5 +1,5 @@
-// order.c: lays the blocks out. Edges are taken in order of what falling through would save, and
-// each joins two chains of blocks if it can. That also puts a loop's test at its bottom.
+// order.c: lays the blocks out. Edges are taken in order of rank, and each joins two chains of
+// blocks if it can, so that it falls through. That also puts a loop's test at its bottom.
 #include "compiler/m6502/machine.h"
 #include "compiler/m6502/opcodes.h"
 
@@ -8,7 +8,7 @@
 typedef uint32_t PieceId; // a block's own number, or one after them for an edge's code
 
 typedef struct {
-    Instructions code, early;
+    Instructions code, early[2];
     PieceId next[2];
     float leaving[2], frequency;
     uint8_t branch;
@@ -35,10 +35,8 @@ static void add_edge_code(Order *o, BlockId id, int side) {
     Piece *piece = &o->pieces.items[id];
     if (!info->edges[side].count)
         return;
-    // A few wasted stores on the other path cost less than a jump on this one.
-    if (!block->next[1] || (info->is_early[side] && !piece->early.count &&
-                            block->leaving[side] > 0.3F * block->frequency)) {
-        piece->early = info->edges[side];
+    if (info->is_early[side]) {
+        piece->early[side] = info->edges[side];
         return;
     }
     piece->next[side] = o->pieces.count;
@@ -73,7 +71,7 @@ static void make_pieces(Order *o) {
 }
 
 static bool is_hollow(const Piece *piece) {
-    return !piece->code.count && !piece->early.count && piece->next[0] && !piece->next[1] &&
+    return !piece->code.count && !piece->early[0].count && piece->next[0] && !piece->next[1] &&
            !piece->is_header;
 }
 
@@ -85,7 +83,7 @@ static void skip_hollow_pieces(Order *o) {
         for (int side = 0; side < 2; side++)
             while (is_hollow(&pieces[piece->next[side]]))
                 piece->next[side] = pieces[piece->next[side]].next[0];
-        if (piece->next[1] && piece->next[1] == piece->next[0]) {
+        if (piece->next[1] && piece->next[1] == piece->next[0] && !piece->early[1].count) {
             piece->next[1] = 0;
             piece->leaving[0] = piece->frequency;
         }
@@ -107,30 +105,39 @@ static bool only_returns(const Order *o, const Piece *piece) {
     return piece->code.count == 1 && !piece->next[0] && !o->m->is_interrupt;
 }
 
+// How much it matters that `side` falls through; 0 if it should not. The source's order comes
+// before estimates, which are rough, as it keeps branches short.
+static float fall_rank(const Order *o, PieceId id, int side, PieceId following) {
+    const float in_order = 1e12F, turns_loop = 1e20F;
+    const Function *f = o->m->f;
+    const Piece *piece = &o->pieces.items[id], *next = &o->pieces.items[piece->next[side]];
+    PieceId to = piece->next[side];
+    if (to <= id && id < f->blocks.count)
+        return next->tests_first && (!piece->next[1] || to < id) ? turns_loop : 0;
+    // Of a loop's edges the earliest is tried last, so that a turned loop breaks there.
+    if (to == following && id < f->blocks.count &&
+        (!piece->next[1] || ir_loop_holds(f, ir_block(f, id)->loop, to)))
+        return in_order * (float)id;
+    if (piece->next[1])
+        return piece->leaving[side];
+    return piece->leaving[0] * (only_returns(o, next) ? 0.1F : 3);
+}
+
 static void chain_pieces(Order *o) {
     Piece *pieces = o->pieces.items;
     Fall *falls = arena_take(o->m->arena, sizeof *falls * 2 * o->pieces.count);
     uint32_t count = 0;
-    for (PieceId id = 1; id < o->pieces.count; id++) {
+    PieceId following = 0;
+    for (PieceId id = o->pieces.count - 1; id; id--) {
         const Piece *piece = &pieces[id];
         pieces[id].other_end = id;
-        for (int side = 0; piece->is_reached && side < 2 && piece->next[side]; side++) {
-            // A jump takes three cycles. A branch loses one if taken, but needs a jump as well if
-            // neither side falls through.
-            float saving = piece->leaving[side];
-            // A loop that ends in a branch is best left as it stands.
-            const Piece *next = &pieces[piece->next[side]];
-            if (piece->next[1] && piece->next[side] <= id && next->is_header && !next->tests_first)
-                continue;
-            if (piece->next[1])
-                saving += 2 *
-                          (piece->leaving[0] < piece->leaving[1] ? piece->leaving[0]
-                                                                 : piece->leaving[1]) *
-                          0.9F;
-            else
-                saving *= only_returns(o, next) ? 0.1F : 3;
-            falls[count++] = (Fall){saving, id, piece->next[side]};
+        if (!piece->is_reached)
+            continue;
+        for (int side = 0; side < 2 && piece->next[side]; side++) {
+            falls[count] = (Fall){fall_rank(o, id, side, following), id, piece->next[side]};
+            count += falls[count].saving > 0;
         }
+        following = id < o->m->f->blocks.count ? id : 0;
     }
     qsort(falls, count, sizeof *falls, compare_falls);
     for (uint32_t i = 0; i < count; i++) {
@@ -165,6 +172,14 @@ static void put_jump(Order *o, const Piece *from, Mnemonic mnemonic, PieceId to)
     put(o, jump, heat_of(from->frequency));
 }
 
+static bool repeats(const Instructions *stores, const Instruction *store) {
+    for (uint32_t i = 0; i < stores->count; i++)
+        if (stores->items[i].mnemonic == store->mnemonic &&
+            stores->items[i].target == store->target)
+            return true;
+    return false;
+}
+
 static void put_piece(Order *o, PieceId id, PieceId following) {
     const Piece *piece = &o->pieces.items[id];
     uint8_t heat = heat_of(piece->frequency);
@@ -174,8 +189,10 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
         heat);
     for (uint32_t i = 0; i < piece->code.count; i++)
         put(o, piece->code.items[i], heat);
-    for (uint32_t i = 0; i < piece->early.count; i++)
-        put(o, piece->early.items[i], heat);
+    for (int side = 0; side < 2; side++)
+        for (uint32_t i = 0; i < piece->early[side].count; i++)
+            if (!side || !repeats(&piece->early[0], &piece->early[1].items[i]))
+                put(o, piece->early[side].items[i], heat);
     int last = 0;
     if (piece->next[1]) {
         last = piece->next[1] == following ||

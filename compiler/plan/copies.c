@@ -84,6 +84,8 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
             return;
         loop.body_size += callee->size;
     }
+    if (loop.trips > 256) // a word's copies would each need their own carry
+        return;
     float entries = loop.frequency * routine->frequency, best = 0;
     uint32_t added = 0;
     for (uint32_t copies = 2; copies <= MOST_UNROLLED && copies <= loop.trips; copies++) {

@@ -21,8 +21,10 @@ static void index_by_word(Lowerer *l, Inst *access, Place place) {
     if (high->op == OP_ADD && high->carry == index.low && ir_constant(f, high->in[1]) == 0 &&
         !(high->flags & INST_NAMED)) {
         // A word plus a byte: the byte is the index, and the word often stays put in a loop.
-        Value byte = low->in[1];
-        place.index = (Number){low->in[0], high->in[0]};
+        bool swaps = ir_constant(f, high->in[0]) == 0 &&
+                     ir_inst(f, low->in[0])->block > ir_inst(f, low->in[1])->block;
+        Value byte = low->in[!swaps];
+        place.index = (Number){low->in[swaps], high->in[0]};
         use_pointer(f, access, place_address(l, &place), byte);
         return;
     }
@@ -56,7 +58,7 @@ static void index_object(Lowerer *l, Inst *access, Value index, uint32_t most) {
     } else if (ir_presumed_max(f, sum->in[0]) + (unsigned)term <= 255) {
         access->in[IN_INDEX] = sum->in[0];
         access->number += term;
-    } else if ((uint32_t)term > most) {
+    } else if ((uint32_t)term > most || ir_facts(f, sum->in[0]).min + term > 255) {
         access->in[IN_INDEX] = sum->in[0];
         access->number += term - 256;
     }
@@ -213,10 +215,28 @@ static void copy_array(Lowerer *l, const Place *to, const Place *from, const Typ
     l->slots.count = slot;
 }
 
+// Whether both sides are the same run of bytes, with no cell or shared word among them.
+static bool is_one_run(Lowerer *l, const Place *to, const Place *from, const Type *type) {
+    View a = to->region.view, b = from->region.view;
+    while (type->kind == KIND_ARRAY)
+        type = plan_type(l->plan, type->element);
+    bool is_alike = type->size == 1 || (a.stride == b.stride && !a.rows && !b.rows);
+    return is_alike && a.stride <= 1 && b.stride <= 1 &&
+           !((to->region.flags | from->region.flags) & INST_SHARED) &&
+           !cells_of(l, to->region.object) && !cells_of(l, from->region.object);
+}
+
 void place_copy(Lowerer *l, const Place *to, const Place *from, const Type *type) {
     if (!flow_settle(l))
         return;
-    if (type->kind == KIND_ARRAY) {
+    if (!type_is_scalar(type) && type->size > LARGEST_UNROLLED_COPY &&
+        is_one_run(l, to, from, type)) {
+        Place target = *to, source = *from;
+        target.region.view = source.region.view = (View){0};
+        Type bytes = {KIND_ARRAY, .size = type->size, .high = (int32_t)type->size - 1,
+                      .element = TYPE_BYTE};
+        copy_array(l, &target, &source, &bytes);
+    } else if (type->kind == KIND_ARRAY) {
         copy_array(l, to, from, type);
     } else if (type->kind == KIND_RECORD) {
         for (uint32_t i = 0; i < type->fields.count; i++) {

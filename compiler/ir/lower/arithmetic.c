@@ -2,7 +2,7 @@
 #include "compiler/ir/lower/lower.h"
 
 // A constant that takes more additions than this is multiplied by the runtime.
-enum { MOST_STEPS = 5, MOST_STEPS_FOR_SIZE = 1 };
+enum { MOST_STEPS = 5, MOST_STEPS_FOR_SIZE = 1, LONGEST_TABLE = 64 };
 
 static bool fits_byte(const Function *f, Number a) {
     return !a.high || ir_facts(f, a.high).max == 0;
@@ -20,7 +20,7 @@ static Number multiply(Lowerer *l, Number a, Number b) {
     uint32_t most = l->plan->goal == GOAL_SIZE ? MOST_STEPS_FOR_SIZE : MOST_STEPS;
     if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most ||
                         number_constant(f, a) >= 0))
-        return number_scale(f, a, (uint32_t)factor);
+        return lower_scaled(l, a, (uint32_t)factor, UINT32_MAX);
     if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
         return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
                              number_size(a), false);
@@ -58,8 +58,10 @@ static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remaind
     return number_resize(f, call_helper(l, helper, a, low_of(b)), 2, false);
 }
 
-// `a`, or its negation if bit 7 of `sign` is set.
-static Number negate_if(Lowerer *l, Number a, Value sign) {
+enum { NEGATE = -1 };
+
+// `a`, but if bit 7 of `sign` is set, with `change` added, or for NEGATE its negation.
+static Number change_if_negative(Lowerer *l, Number a, Value sign, int32_t change) {
     Function *f = l->f;
     uint32_t slot = slots_add(l, number_size(a));
     Label negative = {0}, done = {0};
@@ -67,16 +69,26 @@ static Number negate_if(Lowerer *l, Number a, Value sign) {
     flow_branch(l, ir_at_least(f, sign, ir_const(f, 128)), &negative, &done);
     flow_arrive(l, &negative);
     if (flow_settle(l))
-        slots_set(l, slot, number_negate(f, a));
+        slots_set(l, slot, change == NEGATE ? number_negate(f, a) : number_plus(f, a, change));
     flow_arrive(l, &done);
     flow_settle(l);
     l->slots.count = slot;
     return slots_get(l, slot, number_size(a));
 }
 
+static Number negate_if(Lowerer *l, Number a, Value sign) {
+    return change_if_negative(l, a, sign, NEGATE);
+}
+
 static Number divide_signed(Lowerer *l, Number a, Number b, bool wants_remainder) {
     Function *f = l->f;
     Value sign = number_top(a);
+    int32_t constant = number_constant(f, b);
+    if (!wants_remainder && is_power_of_two(constant) && !number_may_be_negative(f, b)) {
+        // A shift rounds down, so a negative dividend is first raised to round towards zero.
+        Number raised = change_if_negative(l, a, sign, constant - 1);
+        return number_shift_right(f, raised, (uint32_t)__builtin_ctz((unsigned)constant), true);
+    }
     if (!wants_remainder)
         sign = ir_binary(f, OP_XOR, sign, ir_binary(f, OP_AND, number_top(b), ir_const(f, 128)));
     Number dividend = negate_if(l, a, number_top(a));
@@ -103,22 +115,53 @@ static Number shift_by(Function *f, Operator op, Number a, uint32_t count, bool 
                                      : number_shift_right(f, a, count, is_signed);
 }
 
-static Number look_up_shift(Lowerer *l, Operator op, Number a, Value count, uint32_t most,
-                            bool is_signed) {
-    uint8_t bytes[2][17];
-    for (uint32_t i = 0; i <= most; i++) {
-        int32_t shifted = number_constant(l->f, shift_by(l->f, op, a, i, is_signed));
-        bytes[0][i] = (uint8_t)shifted;
-        bytes[1][i] = (uint8_t)(shifted >> 8);
-    }
+static Number look_up(Lowerer *l, const uint16_t *entries, uint32_t count, Value index,
+                      uint32_t size) {
     Value halves[2] = {0};
-    for (uint32_t i = 0; i < number_size(a); i++) {
-        Place entry = place_of_object(l, unit_table(l->unit, bytes[i], most + 1));
-        entry.region.span = most;
-        entry.index.low = count;
-        halves[i] = place_load(l, &entry, 1).low;
+    for (uint32_t half = 0; half < size; half++) {
+        uint8_t bytes[LONGEST_TABLE];
+        for (uint32_t i = 0; i < count; i++)
+            bytes[i] = (uint8_t)(entries[i] >> 8 * half);
+        Place entry = place_of_object(l, unit_table(l->unit, bytes, count));
+        entry.region.span = count - 1;
+        entry.index.low = index;
+        halves[half] = place_load(l, &entry, 1).low;
     }
     return (Number){halves[0], halves[1]};
+}
+
+Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most) {
+    Function *f = l->f;
+    uint32_t size = number_size(a), steps = number_scale_steps(factor, size);
+    most = number_max(f, a) < most ? number_max(f, a) : most;
+    // Roughly, the cycles that a table saves over shifts and additions.
+    int bits = factor ? 31 - __builtin_clz(factor) : 0;
+    int saved = size == 1           ? 2 * bits + 6 * (int)steps - 6
+                : factor % 256 == 0 ? 0
+                                    : 4 * bits + 16 * (int)steps - 8;
+    if (l->plan->goal != GOAL_SPEED || most >= LONGEST_TABLE || most * factor < 256 * (size - 1) ||
+        number_constant(f, a) >= 0 ||
+        (float)saved * l->runs <= l->plan->byte_price * (float)(size * (most + 1)) ||
+        !flow_settle(l))
+        return number_scale(f, a, factor);
+    uint16_t products[LONGEST_TABLE];
+    for (uint32_t i = 0; i <= most; i++)
+        products[i] = (uint16_t)(i * factor);
+    Number product = look_up(l, products, most + 1, a.low, size);
+    if (size == 1 && most * factor < 256) {
+        Facts facts = facts_between(ir_facts(f, a.low).min * factor, most * factor);
+        facts.zeros = (uint8_t)((factor & -factor) - 1);
+        ir_inst(f, product.low)->facts = facts_tighten(facts);
+    }
+    return product;
+}
+
+static Number look_up_shift(Lowerer *l, Operator op, Number a, Value count, uint32_t most,
+                            bool is_signed) {
+    uint16_t entries[LONGEST_TABLE];
+    for (uint32_t i = 0; i <= most; i++)
+        entries[i] = (uint16_t)number_constant(l->f, shift_by(l->f, op, a, i, is_signed));
+    return look_up(l, entries, most + 1, count, number_size(a));
 }
 
 static Number shift_in_loop(Lowerer *l, Operator op, Number a, Number count, uint32_t most,

@@ -352,6 +352,9 @@ void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *insta
     const Plan *plan = unit->plan;
     const Routine *routine = plan_routine(plan, instance->routine);
     Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells")};
+    // The runtime's blocks must not depend on how much a program uses them.
+    if (!(routine->flags & ROUTINE_RUNTIME))
+        lowerer.runs = plan->routines[instance->routine].frequency;
     Lowerer *l = &lowerer;
     builder_start(f, arena, plan_runs(plan, "fold"));
     builder_block(f, NULL, 0, false);

@@ -66,6 +66,7 @@ typedef struct {
     CellGroup *groups[CELL_BUCKETS];
     VECTOR(PastCall) calls;
     bool makes_cells;
+    float runs; // an estimate for the code here, over the whole program
 } Lowerer;
 
 static inline const Node *node_at(const Lowerer *l, NodeId id) {
@@ -138,6 +139,9 @@ void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_s
 
 // arithmetic.c
 Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signed);
+
+// `a`, which is at most `most`, times a constant: by a table where that pays.
+Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most);
 
 // calls.c
 Number lower_call(Lowerer *l, NodeId node);

@@ -171,6 +171,7 @@ LoopId loop_open(Lowerer *l, uint32_t trips, uint32_t bound) {
     flow_settle(l);
     BlockId header = builder_block(f, &(Edge){f->builder->block, 0}, 1, true);
     VECTOR_PUSH(f->arena, f->loops, (Loop){header, .trips = trips, .bound = bound});
+    l->runs *= (float)trips;
     return f->loops.count - 1;
 }
 
@@ -196,6 +197,7 @@ void loop_carry_cell(Lowerer *l, CellId cell) {
 
 void loop_close(Lowerer *l, LoopId id) {
     Function *f = l->f;
+    l->runs /= (float)f->loops.items[id].trips;
     if (!is_reachable(l))
         return;
     Edge back;

@@ -53,7 +53,8 @@ Place place_element(Lowerer *l, Place array, const Type *type, Number position) 
     // An index is taken to be in range, so bytes are enough while the whole of it fits one.
     uint32_t size = region->span > 255 ? 2 : 1;
     bool is_short = type->kind == KIND_ARRAY && (layout_length(type) - 1) * step <= 255;
-    Number term = number_scale(f, number_resize(f, position, is_short ? 1 : size, false), step);
+    Number term = lower_scaled(l, number_resize(f, position, is_short ? 1 : size, false), step,
+                               type->kind == KIND_ARRAY ? layout_length(type) - 1 : UNKNOWN_SPAN);
     term = number_resize(f, term, size, false);
     if (array.index.low)
         term = number_binary(f, OP_ADD, number_resize(f, array.index, size, false), term);

@@ -96,6 +96,17 @@ static Number lower_boolean(Lowerer *l, NodeId id) {
     return slots_get(l, slot, 1);
 }
 
+// An ordering of bytes needs no branch: its outcome is a carry.
+static Number lower_ordering(Lowerer *l, const Node *node) {
+    Function *f = l->f;
+    Value b = lower_value(l, node->b).low, a = lower_value(l, node->a).low;
+    bool swaps = node->op == OPERATOR_LESS_EQUAL || node->op == OPERATOR_GREATER;
+    bool negates = node->op == OPERATOR_LESS || node->op == OPERATOR_GREATER;
+    Inst chain[] = {{OP_SUB, .in = {swaps ? b : a, swaps ? a : b}},
+                    {OP_ROL, .in = {ir_const(f, 0)}}};
+    return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), ir_const(f, negates)), 0};
+}
+
 static Number lower_binary(Lowerer *l, NodeId id) {
     const Node *node = node_at(l, id);
     bool is_call = node->op == OPERATOR_MIN || node->op == OPERATOR_MAX;
@@ -122,6 +133,9 @@ Number lower_value(Lowerer *l, NodeId id) {
     case NODE_BINARY: return lower_binary(l, id);
     case NODE_NOT: return number_binary(f, OP_XOR, lower_value(l, node->a), number_const(f, 1, 1));
     case NODE_COMPARE:
+        return node->op >= OPERATOR_LESS && node_at(l, node->a)->type == TYPE_BYTE
+                   ? lower_ordering(l, node)
+                   : lower_boolean(l, id);
     case NODE_AND_THEN:
     case NODE_OR_ELSE: return lower_boolean(l, id);
     case NODE_CALL: return lower_call(l, id);

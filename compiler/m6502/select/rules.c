@@ -166,6 +166,12 @@ static bool carries_into_memory(const Selector *s, const Inst *low) {
     return can_work_in_home(s, taker);
 }
 
+static void step_register(Selector *s, Register reg, int step) {
+    for (int i = abs(step); i; i--)
+        emit_implied(s, (step > 0 ? M_INX : M_DEX) + (reg == REGISTER_Y));
+    define(s, reg);
+}
+
 static bool select_step(Selector *s, const Inst *inst, int step) {
     bool gives_carry = inst->flags & INST_GIVES_CARRY;
     if (gives_carry && (step != 1 || !carries_into_memory(s, inst)))
@@ -185,9 +191,7 @@ static bool select_step(Selector *s, const Inst *inst, int step) {
             return false;
         fetch(s, inst->in[0], reg);
         vacate(s, reg);
-        for (int i = abs(step); i; i--)
-            emit_implied(s, (step > 0 ? M_INX : M_DEX) + (reg == REGISTER_Y));
-        define(s, reg);
+        step_register(s, reg, step);
     }
     s->state.carry_is_zero = gives_carry;
     return true;
@@ -220,7 +224,33 @@ static bool select_carry_step(Selector *s, const Inst *inst) {
     return true;
 }
 
+// Steps on from an index register that holds the same sum with a nearby constant.
+static bool select_next_index(Selector *s, const Inst *inst) {
+    const Function *f = s->f;
+    int constant = ir_constant(f, inst->in[1]);
+    if (inst->op != OP_ADD || constant < 0 || inst->carry ||
+        inst->flags & (INST_GIVES_CARRY | INST_FUSED) || is_folded(f, inst->in[0]))
+        return false;
+    for (Register reg = REGISTER_X; reg <= REGISTER_Y; reg++) {
+        const Inst *held = ir_inst(f, s->state.holds[reg]);
+        if (held->op != OP_ADD || held->carry || ir_constant(f, held->in[1]) < 0 ||
+            ir_root(f, held->in[0]) != ir_root(f, inst->in[0]))
+            continue;
+        int step = (int8_t)(constant - ir_constant(f, held->in[1]));
+        if (abs(step) > 2 || choose(s, 2))
+            return false;
+        Value flags = s->state.flags;
+        vacate(s, reg);
+        step_register(s, reg, step);
+        s->state.flags = step ? s->state.flags : flags;
+        return true;
+    }
+    return false;
+}
+
 static void select_addition(Selector *s, const Inst *inst) {
+    if (select_next_index(s, inst))
+        return;
     int step = machine_step(s->f, inst);
     if (inst->op == OP_SUB && !inst->carry && !home_of(s, s->value) && !(inst->flags & INST_FUSED))
         select_test(s, inst);

@@ -123,8 +123,14 @@ static float select_edge(Selector *s, Edge edge, bool is_final) {
     s->steps.count = 1;
     cross_edge(s, edge);
     collect(s, s->state.last, is_final ? &info->edges[edge.side] : NULL);
-    info->is_early[edge.side] = only_flushes(s, &s->exits[edge.from]);
-    int cost = s->state.cost + (from->next[1] && !info->is_early[edge.side] ? JUMP_COST : 0);
+    // A few wasted stores on the other path cost less than a jump on this one.
+    bool is_early = !from->next[1] || !s->state.last ||
+                    (only_flushes(s, &s->exits[edge.from]) &&
+                     from->leaving[edge.side] > 0.3F * from->frequency);
+    info->is_early[edge.side] = is_early;
+    if (is_early && from->next[1] && from->next[edge.side] <= edge.from)
+        s->exits[edge.from].dirty &= s->state.dirty;
+    int cost = s->state.cost + (is_early ? 0 : JUMP_COST);
     return (float)cost * from->leaving[edge.side];
 }
 

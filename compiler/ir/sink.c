@@ -1,0 +1,52 @@
+// sink.c: what only one arm of a branch needs is computed in that arm.
+#include "compiler/ir/ir.h"
+
+enum { SEVERAL = INT32_MAX };
+
+static void note_use(BlockId *used_in, Value value, BlockId block) {
+    used_in[value] = used_in[value] && used_in[value] != block ? SEVERAL : block;
+}
+
+static void note_operands(const Function *f, BlockId *used_in, Value value) {
+    const Inst *inst = ir_inst(f, value);
+    for (int i = 0; i < IN_COUNT; i++)
+        note_use(used_in, inst->in[i], inst->block);
+}
+
+static void note_arguments(const Function *f, BlockId *used_in, BlockId block) {
+    for (Value phi = ir_block(f, block)->first; ir_inst(f, phi)->op == OP_PHI;
+         phi = ir_inst(f, phi)->next)
+        for (uint32_t i = 0; i < ir_block(f, block)->edge_count; i++)
+            note_use(used_in, *ir_argument(f, phi, i), ir_edge(f, block, i).from);
+}
+
+// Backwards, so that a value's users have already moved.
+static void sink_from(Function *f, BlockId *used_in, BlockId id) {
+    const Block *block = ir_block(f, id);
+    bool changes_memory = false;
+    for (Value value = block->last, previous; value; value = previous) {
+        Inst *inst = ir_inst(f, value);
+        previous = inst->previous;
+        BlockId to = used_in[value];
+        bool is_pure = op_is_arithmetic(inst->op) || inst->op == OP_LOAD;
+        if (is_pure && !changes_memory && !inst->carry && block->next[1] &&
+            !(inst->flags & (INST_GIVES_CARRY | INST_SHARED)) &&
+            (to == block->next[0] || to == block->next[1]) && ir_block(f, to)->edge_count == 1) {
+            ir_unlink(f, value);
+            ir_insert(f, value, to, 0);
+        }
+        // Past a new state of a cell, an operand's old one would need a copy.
+        changes_memory |= (inst->op >= OP_STORE && inst->op <= OP_ASM) || inst->op == OP_COPY;
+        note_operands(f, used_in, value);
+    }
+}
+
+void ir_sink(Function *f) {
+    ArenaMark mark = arena_mark(f->arena);
+    BlockId *used_in = ARENA_ARRAY(f->arena, BlockId, f->insts.count);
+    for (BlockId block = 1; block < f->blocks.count; block++)
+        note_arguments(f, used_in, block);
+    for (BlockId block = f->blocks.count - 1; block; block--)
+        sink_from(f, used_in, block);
+    arena_release(f->arena, mark);
+}

@@ -99,9 +99,14 @@ static void save_registers(Writer *w) {
 static void put_return(Writer *w, const Instruction *rts) {
     Instruction *last = w->out.count ? &w->out.items[w->out.count - 1] : NULL;
     if (!w->m->is_interrupt) {
-        if (last && last->mnemonic == M_JSR && !(last->flags & INSTRUCTION_WRITTEN))
-            last->mnemonic = M_JMP;
+        Instruction *call = last;
+        while (call && call > w->out.items && call->mnemonic == M_LABEL)
+            call--;
+        if (call && call->mnemonic == M_JSR && !(call->flags & INSTRUCTION_WRITTEN))
+            call->mnemonic = M_JMP;
         else
+            call = NULL;
+        if (!call || call != last)
             put(w, *rts);
         return;
     }

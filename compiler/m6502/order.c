@@ -14,6 +14,7 @@ typedef struct {
     uint8_t branch;
     uint32_t bound, origin;
     bool is_header, tests_first, is_reached, is_placed;
+    PieceId latest_edge; // the last piece made for an edge to it
     PieceId before, after;
     PieceId other_end; // of its chain, if it is one of the ends
 } Piece;
@@ -29,6 +30,28 @@ typedef struct {
     Listing *out;
 } Order;
 
+static bool is_same_instruction(const Instruction *a, const Instruction *b) {
+    return a->mnemonic == b->mnemonic && a->mode == b->mode && a->base == b->base &&
+           a->target == b->target && a->offset == b->offset;
+}
+
+static bool is_same_code(const Instructions *a, const Instructions *b) {
+    for (uint32_t i = 0; i < a->count && a->count == b->count; i++)
+        if (!is_same_instruction(&a->items[i], &b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+// Drops the stores that `code` starts with, if they have just been made.
+static void skip_repeats(Instructions *code, const Instructions *stores) {
+    for (uint32_t i = 0; i < stores->count && code->count; i++) {
+        if (is_same_instruction(&stores->items[i], code->items)) {
+            code->items++;
+            code->count--;
+        }
+    }
+}
+
 static void add_edge_code(Order *o, BlockId id, int side) {
     const Block *block = ir_block(o->m->f, id);
     const BlockInfo *info = &o->m->blocks[id];
@@ -37,9 +60,21 @@ static void add_edge_code(Order *o, BlockId id, int side) {
         return;
     if (info->is_early[side]) {
         piece->early[side] = info->edges[side];
+        BlockId other = block->next[!side];
+        if (side)
+            skip_repeats(&piece->early[side], &piece->early[0]);
+        if (other && ir_block(o->m->f, other)->edge_count == 1)
+            skip_repeats(&o->pieces.items[other].code, &info->edges[side]);
         return;
     }
-    piece->next[side] = o->pieces.count;
+    PieceId *latest = &o->pieces.items[block->next[side]].latest_edge;
+    if (*latest && is_same_code(&o->pieces.items[*latest].code, &info->edges[side])) {
+        piece->next[side] = *latest;
+        o->pieces.items[*latest].frequency = o->pieces.items[*latest].leaving[0] +=
+            block->leaving[side];
+        return;
+    }
+    *latest = piece->next[side] = o->pieces.count;
     Piece own = {info->edges[side], .next = {block->next[side]}, .leaving = {block->leaving[side]},
                  .frequency = block->leaving[side], .origin = piece->origin};
     VECTOR_PUSH(o->m->arena, o->pieces, own);
@@ -172,14 +207,6 @@ static void put_jump(Order *o, const Piece *from, Mnemonic mnemonic, PieceId to)
     put(o, jump, heat_of(from->frequency));
 }
 
-static bool repeats(const Instructions *stores, const Instruction *store) {
-    for (uint32_t i = 0; i < stores->count; i++)
-        if (stores->items[i].mnemonic == store->mnemonic &&
-            stores->items[i].target == store->target)
-            return true;
-    return false;
-}
-
 static void put_piece(Order *o, PieceId id, PieceId following) {
     const Piece *piece = &o->pieces.items[id];
     uint8_t heat = heat_of(piece->frequency);
@@ -191,8 +218,8 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
         put(o, piece->code.items[i], heat);
     for (int side = 0; side < 2; side++)
         for (uint32_t i = 0; i < piece->early[side].count; i++)
-            if (!side || !repeats(&piece->early[0], &piece->early[1].items[i]))
-                put(o, piece->early[side].items[i], heat);
+
+            put(o, piece->early[side].items[i], heat);
     int last = 0;
     if (piece->next[1]) {
         last = piece->next[1] == following ||

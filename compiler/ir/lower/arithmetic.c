@@ -139,8 +139,9 @@ Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most) {
     int saved = size == 1           ? 2 * bits + 6 * (int)steps - 6
                 : factor % 256 == 0 ? 0
                                     : 4 * bits + 16 * (int)steps - 8;
-    if (l->plan->goal != GOAL_SPEED || most >= LONGEST_TABLE || most * factor < 256 * (size - 1) ||
-        number_constant(f, a) >= 0 ||
+    bool cancels_shift = !steps && ir_inst(f, a.low)->op == OP_SHR;
+    if (l->plan->goal != GOAL_SPEED || cancels_shift || most >= LONGEST_TABLE ||
+        most * factor < 256 * (size - 1) || number_constant(f, a) >= 0 ||
         (float)saved * l->runs <= l->plan->byte_price * (float)(size * (most + 1)) ||
         !flow_settle(l))
         return number_scale(f, a, factor);

@@ -62,6 +62,14 @@ Place place_element(Lowerer *l, Place array, const Type *type, Number position) 
     return array;
 }
 
+// A sum of two bytes that is made as a word and is in range has not wrapped.
+static void presume_no_carry(Function *f, Number index, uint32_t most) {
+    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
+    if (high->op == OP_ADD && high->carry == index.low && low->op == OP_ADD &&
+        ir_constant(f, high->in[0]) == 0 && ir_constant(f, high->in[1]) == 0)
+        ir_refine(f, low->in[0], 0, most - ir_facts(f, low->in[1]).min, true);
+}
+
 static Place lower_element(Lowerer *l, const Node *node) {
     Function *f = l->f;
     Place array = lower_place(l, node->a);
@@ -69,6 +77,8 @@ static Place lower_element(Lowerer *l, const Node *node) {
     const Type *type = array.region.array ? plan_type(l->plan, array.region.array) : declared;
     bool is_short = type->kind == KIND_ARRAY && layout_length(type) <= 256;
     Number index = lower_value(l, node->b);
+    if (is_short && declared->low == 0)
+        presume_no_carry(f, index, layout_length(type) - 1);
     index = number_resize(f, index, is_short ? 1 : 2, type_of(l, node->b)->low < 0);
     if (declared->kind == KIND_ARRAY)
         index = number_plus(f, index, -declared->low);

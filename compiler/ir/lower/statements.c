@@ -113,6 +113,19 @@ static int compare_ranges(const void *a, const void *b) {
     return ((const Range *)a)->low - ((const Range *)b)->low;
 }
 
+// Joins neighbours that lead to one arm, and returns how many ranges are left.
+static uint32_t merge_ranges(Range *ranges, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (kept && ranges[kept - 1].arm == ranges[i].arm &&
+            ranges[kept - 1].high + 1 == ranges[i].low)
+            ranges[kept - 1].high = ranges[i].high;
+        else
+            ranges[kept++] = ranges[i];
+    }
+    return kept;
+}
+
 static void compare_selector(Lowerer *l, const Case *c, Operator op, int32_t bound, Label *yes,
                              Label *no) {
     Number constant = number_const(l->f, bound, number_size(c->selector));
@@ -172,6 +185,7 @@ static void lower_case(Lowerer *l, const Node *node) {
     }
     if (ranges.count)
         qsort(ranges.items, ranges.count, sizeof(Range), compare_ranges);
+    ranges.count = merge_ranges(ranges.items, ranges.count);
     // A cast can put any byte into an enumeration.
     search(l, &c, ranges.items, ranges.count, type->low,
            type->kind == KIND_INTEGER ? type->high : 255);

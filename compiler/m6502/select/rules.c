@@ -290,7 +290,23 @@ static void select_shift(Selector *s, const Inst *inst) {
     define(s, REGISTER_A);
 }
 
+// Leaves the operand in A, where the low byte of a sum wants it.
+static void select_sign_in_index(Selector *s, const Inst *inst) {
+    fetch(s, inst->in[0], REGISTER_A);
+    Register reg = choose_register_for(s, ANY_INDEX, s->value);
+    vacate(s, reg);
+    emit(s, M_LDA + reg, immediate(0));
+    emit(s, M_ORA, immediate(0));
+    emit_skip(s, M_BPL);
+    step_register(s, reg, -1);
+    s->state.flags = 0;
+}
+
 static void select_conditional(Selector *s, const Inst *inst) {
+    if (inst->op == OP_SIGN && is_live_after(s->m, inst->in[0], s->position) && choose(s, 2)) {
+        select_sign_in_index(s, inst);
+        return;
+    }
     fetch(s, inst->in[0], REGISTER_A);
     vacate(s, REGISTER_A);
     bool is_sign = inst->op == OP_SIGN;

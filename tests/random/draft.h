@@ -37,7 +37,8 @@ typedef struct {
     const char *name;
     const Shape *shape;
     bool is_writable, is_constant;
-    bool is_plain;   // a name with an address of its own, so that it can count and stand in `asm`
+    bool is_plain; // a name with an address of its own, so that it can count and stand in `asm`
+    bool is_reference;
     bool is_watched; // its accesses are compared one by one
     bool is_ranged;  // it is kept within `low` and `high`
     int low, high;
@@ -88,6 +89,7 @@ typedef struct {
     int tastes[TASTE_COUNT]; // 0 to 3
     int max_depth;           // of expressions
     int names;
+    bool is_crowded; // few types and variables, so that statements and calls keep meeting
     VECTOR(const Shape *) shapes;
     VECTOR(Variable) scope;
     VECTOR(Variable) globals; // that the program's end reports through the port
@@ -100,6 +102,7 @@ typedef struct {
     const Routine *routine; // NULL in the main block
     uint32_t floor;         // only constants are visible below this place in `scope`
     bool is_pure;
+    bool is_silent; // nothing is reported
     int depth, nesting, loops, statements_left;
     int repeats, cost; // how often the text being written runs, and the steps so far
     const Shape *working;
@@ -148,7 +151,8 @@ const char *draft_value(Draft *d, const Shape *shape);
 const char *draft_condition(Draft *d);
 // NULL if a reference parameter has nothing to refer to.
 const char *draft_call(Draft *d, Routine *routine);
-const char *draft_some_call(Draft *d, const Shape *result);
+// One with that result that is cheap enough to be called here, or NULL.
+Routine *draft_callee(Draft *d, const Shape *result);
 
 // statements.c
 void draft_statements(Draft *d, int count);
@@ -162,6 +166,8 @@ const char *draft_new_local(Draft *d, const Shape *shape);
 void draft_for(Draft *d);
 void draft_sweep(Draft *d);
 void draft_while(Draft *d);
+void draft_wild_for(Draft *d);
+void draft_vector_loop(Draft *d);
 typedef void ScalarWriter(Draft *d, const char *place, const Shape *shape);
 // Writes loops over all the scalars in `place`.
 void draft_each_scalar(Draft *d, const char *place, const Shape *shape, ScalarWriter *write);

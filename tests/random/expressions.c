@@ -27,6 +27,8 @@ static const Pattern INTEGER_PATTERNS[] = {
     {TASTE_SIGNED, "%(?s)"},
     {TASTE_SIGNED, "%(?i)"},
     {TASTE_WIDE, "%(?w)"},
+    {TASTE_WIDE, "%((word(?b) shl 8) or ?b)"},
+    {TASTE_WIDE, "%(hi(?w + ?b))"},
     {TASTE_WIDE, "%(hi(?w))"},
     {TASTE_WIDE, "%(lo(?w))"},
     {TASTE_WIDE, "%(hi(?i))"},
@@ -52,6 +54,9 @@ static const Pattern INTEGER_PATTERNS[] = {
     {TASTE_SHIFTS, "((?t shr ?n) shl ?n)"},
     {TASTE_PRODUCTS, "(?t * ?t)"},
     {TASTE_PRODUCTS, "(?t * ?k)"},
+    {TASTE_PRODUCTS, "%(word(byte(?b)) * byte(?b))"},
+    {TASTE_PRODUCTS, "%(word(?w) div byte(?b or 1))"},
+    {TASTE_PRODUCTS, "((?t and ?n) * (?t and 31))"},
     {TASTE_PRODUCTS, "(?n * ?t + ?t)"},
     {TASTE_PRODUCTS, "(?t div ?k)"},
     {TASTE_PRODUCTS, "(?t mod ?k)"},
@@ -71,14 +76,25 @@ static const Pattern INTEGER_PATTERNS[] = {
 };
 
 static const Pattern CONDITION_PATTERNS[] = {
-    {TASTE_COUNT, "(?t ?r ?t)"},        {TASTE_COUNT, "(?t ?r ?t)"},
-    {TASTE_COUNT, "(?v ?r ?v)"},        {TASTE_COUNT, "(?v ?r ?k)"},
-    {TASTE_COUNT, "(?t ?r ?k)"},        {TASTE_COUNT, "(?k ?r ?t)"},
-    {TASTE_COUNT, "(?t ?r 0)"},         {TASTE_COUNT, "(?t - ?t ?r ?n)"},
-    {TASTE_BITS, "((?t and ?k) <> 0)"}, {TASTE_BITS, "((?t and ?n) = 0)"},
-    {TASTE_SIGNED, "(?s ?r ?b)"},       {TASTE_BRANCHES, "(?c and ?c)"},
-    {TASTE_BRANCHES, "(?c or ?c)"},     {TASTE_BRANCHES, "(?c and ?c or ?c)"},
-    {TASTE_BRANCHES, "(not ?c)"},       {TASTE_BRANCHES, "(?c xor ?c)"},
+    {TASTE_COUNT, "(?t ?r ?t)"},
+    {TASTE_COUNT, "(?t ?r ?t)"},
+    {TASTE_COUNT, "(?v ?r ?v)"},
+    {TASTE_COUNT, "(?v ?r ?k)"},
+    {TASTE_COUNT, "(?t ?r ?k)"},
+    {TASTE_COUNT, "(?k ?r ?t)"},
+    {TASTE_COUNT, "(?t ?r 0)"},
+    {TASTE_COUNT, "(?t - ?t ?r ?n)"},
+    {TASTE_BITS, "((?t and ?k) <> 0)"},
+    {TASTE_BITS, "((?t and ?n) = 0)"},
+    {TASTE_BITS, "((?b and 128) <> 0)"},
+    {TASTE_BITS, "((?t and 1) = 1)"},
+    {TASTE_WIDE, "((?i or 255) ?r (?i and -256))"},
+    {TASTE_SIGNED, "(?s ?r ?b)"},
+    {TASTE_BRANCHES, "(?c and ?c)"},
+    {TASTE_BRANCHES, "(?c or ?c)"},
+    {TASTE_BRANCHES, "(?c and ?c or ?c)"},
+    {TASTE_BRANCHES, "(not ?c)"},
+    {TASTE_BRANCHES, "(?c xor ?c)"},
     {TASTE_BRANCHES, "(?c = ?c)"},
 };
 
@@ -100,11 +116,16 @@ static bool goes_deeper(Draft *d) {
     return d->depth < d->max_depth && draft_chance(d, 72 - d->depth * 14);
 }
 
+static const char *some_call(Draft *d, const Shape *result) {
+    Routine *routine = draft_callee(d, result);
+    return routine ? draft_call(d, routine) : NULL;
+}
+
 // A variable, a call or a literal, as a value of exactly `shape`.
 static const char *leaf(Draft *d, const Shape *shape) {
     const char *text = NULL;
     if (d->depth <= d->max_depth && draft_likes(d, TASTE_CALLS, 16))
-        text = draft_some_call(d, shape);
+        text = some_call(d, shape);
     if (!text && draft_chance(d, 95))
         text = draft_place(d, shape, false);
     d->cost += d->repeats;
@@ -152,7 +173,7 @@ static const char *member_operand(Draft *d, const Shape *shape) {
 const char *draft_condition(Draft *d) {
     const Shape *shape = draft_scalar_shape(d);
     if (d->depth <= d->max_depth && draft_likes(d, TASTE_CALLS, 20)) {
-        const char *call = draft_some_call(d, &draft_scalars[FORM_BOOLEAN]);
+        const char *call = some_call(d, &draft_scalars[FORM_BOOLEAN]);
         if (call)
             return call;
     }
@@ -210,13 +231,13 @@ const char *draft_call(Draft *d, Routine *routine) {
     return text_format(d->arena, "%s(%s)", routine->name, text_string(&text));
 }
 
-const char *draft_some_call(Draft *d, const Shape *result) {
+Routine *draft_callee(Draft *d, const Shape *result) {
     int count = (int)d->routines.count, start = count ? draft_below(d, count) : 0;
     for (int i = 0; i < count; i++) {
         Routine *routine = &d->routines.items[(start + i) % count];
         if (routine->result == result && (routine->is_pure || !d->is_pure) &&
             routine->cost * d->repeats <= (d->is_pure ? PURE_CALL_BUDGET : CALL_BUDGET))
-            return draft_call(d, routine);
+            return routine;
     }
     return NULL;
 }

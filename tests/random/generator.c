@@ -113,7 +113,7 @@ static void add_parameter(Draft *d, Routine *routine) {
         return;
     }
     bool is_twin = at && *routine->modes[at - 1] && draft_chance(d, 45);
-    *parameter = (Variable){.name = draft_name(d, "P")};
+    *parameter = (Variable){.name = draft_name(d, "P"), .is_reference = true};
     parameter->shape = is_twin ? parameter[-1].shape : referable_shape(d);
     parameter->is_writable = draft_chance(d, 60);
     routine->modes[at] = parameter->is_writable ? "var " : "const ";
@@ -179,7 +179,7 @@ static void write_body(Draft *d, Routine *routine, int size, Text *to) {
 }
 
 static void declare_routine(Draft *d, Module module, int pure_percent) {
-    static const int SIZES[] = {0, 1, 1, 2, 2, 3, 4, 6, 8, 12, 20};
+    static const int SIZES[] = {0, 1, 1, 1, 2, 2, 3, 4, 6, 8, 12, 16, 30};
     Routine routine = {.is_pure = draft_chance(d, pure_percent)};
     if (routine.is_pure || draft_chance(d, 55))
         routine.result = draft_chance(d, 22) ? &draft_scalars[FORM_BOOLEAN] : draft_scalar_shape(d);
@@ -206,21 +206,37 @@ static void declare_basics(Module module) {
 }
 
 static void declare_all(Draft *d, Module module, int scale, bool has_callback) {
+    uint32_t first = d->scope.count;
     d->out = module.interface;
-    for (int count = draft_below(d, scale + 1); count; count--)
+    for (int count = draft_between(d, 1, d->is_crowded ? 3 : scale); count; count--)
         draft_declare_type(d);
     for (int count = draft_below(d, scale / 2 + 1); count; count--)
         draft_declare_constant(d);
-    for (int count = draft_below(d, scale + 1); count; count--)
+    for (int count = draft_below(d, draft_likes(d, TASTE_REFERENCES, 25) ? 14 : scale + 1); count;
+         count--)
         declare_global(d, false);
-    int scalars = draft_chance(d, 4) && scale > 3 ? 200 : draft_between(d, 2, scale * 2);
-    for (int i = 0; i < scalars; i++) {
+    int scalars =
+        draft_chance(d, 4) && scale > 3 ? 200 : draft_between(d, 2, d->is_crowded ? 4 : scale * 2);
+    for (int i = 0; i < scalars; i++)
         declare_global(d, true);
-        Variable *global = &d->scope.items[d->scope.count - 1];
-        global->is_watched = has_callback && !global->is_ranged && draft_chance(d, 25);
-    }
-    for (int count = draft_below(d, scale + 2); count; count--)
+    for (Variable *global = d->scope.items + first; global < d->scope.items + d->scope.count;
+         global++)
+        global->is_watched =
+            has_callback && global->is_writable && !global->is_ranged && draft_chance(d, 25);
+    for (int count = draft_between(d, 1, scale + 1); count; count--)
         declare_routine(d, module, has_callback ? 35 : 10);
+}
+
+// Moves to the variable's first scalar.
+static Variable first_scalar(Draft *d, Variable place) {
+    for (const Shape *shape; (shape = place.shape)->form >= FORM_RECORD;) {
+        const char *low = shape->index ? draft_number(d, shape->index, 0)
+                                       : text_format(d->arena, "%d", shape->low);
+        place.name = shape->element ? text_format(d->arena, "%s[%s]", place.name, low)
+                                    : text_format(d->arena, "%s.F0", place.name);
+        place.shape = shape->element ? shape->element : shape->fields[0];
+    }
+    return place;
 }
 
 // The callback works on variables of its own, with routines that the main thread uses too. It
@@ -230,14 +246,14 @@ static void declare_callback(Draft *d, Text *to) {
     uint32_t scope = d->scope.count, globals = d->globals.count;
     Text touches = {.arena = d->arena};
     for (uint32_t i = 0; i < scope; i++) {
-        const Variable *shared = &d->scope.items[i];
-        if (!shared->is_watched || !strcmp(shared->name, "Port"))
+        if (!d->scope.items[i].is_watched || !strcmp(d->scope.items[i].name, "Port"))
             continue;
+        Variable shared = first_scalar(d, d->scope.items[i]);
         if (draft_chance(d, 50))
-            text_printf(&touches, "%s := %s;\n", shared->name, draft_literal(d, shared->shape));
+            text_printf(&touches, "%s := %s;\n", shared.name, draft_literal(d, shared.shape));
         else
-            text_printf(&touches, "Gate := ord(%s = %s);\n", shared->name,
-                        draft_literal(d, shared->shape));
+            text_printf(&touches, "Gate := ord(%s = %s);\n", shared.name,
+                        draft_literal(d, shared.shape));
     }
     d->out = to;
     for (int count = draft_between(d, 2, 5); count; count--)
@@ -287,7 +303,7 @@ static void call_the_rest(Draft *d) {
 static void write_main(Draft *d, Text *to, bool has_callback) {
     static const char RUN[] = "nes.set_background_color($0F);\nnes.run;";
     Text locals = {.arena = d->arena}, body = {.arena = d->arena};
-    start_body(d, &locals, &body, NULL, draft_between(d, 1, 14));
+    start_body(d, &locals, &body, NULL, draft_between(d, 2, 24));
     DRAFT_LINE(d, "Gate := 0;\nPort := %d;\nSeed := Port;", draft_below(d, 256));
     if (has_callback)
         DRAFT_LINE(d, "nes.on_vblank(OnVBlank);");
@@ -322,6 +338,7 @@ static void choose_tastes(Draft *d) {
         d->tastes[taste] = draft_chance(d, is_rare ? 68 : 22) ? 0 : draft_between(d, 1, 3);
     }
     d->max_depth = draft_between(d, 1, draft_between(d, 2, 4));
+    d->is_crowded = draft_chance(d, 45);
     d->repeats = 1;
 }
 

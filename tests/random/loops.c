@@ -108,6 +108,25 @@ void draft_for(Draft *d) {
     close_loop(d, &loop);
 }
 
+// Bounds that the compiler knows nothing of, and that may wrap or have effects.
+void draft_wild_for(Draft *d) {
+    const Shape *shape = draft_integer_shape(d);
+    const char *base = draft_place(d, shape, false);
+    if (!base || d->is_pure || most_rounds(d) < 8)
+        return;
+    bool is_free = shape->bytes == 1 && most_rounds(d) >= 256 && draft_chance(d, 40);
+    d->working = shape;
+    const char *first = is_free ? draft_value(d, shape) : base;
+    const char *last = is_free               ? draft_value(d, shape)
+                       : draft_chance(d, 50) ? draft_fill(d, "%s + ?n", base)
+                                             : draft_fill(d, "%s + (?t and 7) - 1", base);
+    Loop loop = open_loop(d, shape, 0, 0);
+    loop.counter.is_ranged = false;
+    for_heading(d, loop.counter.name, first, last);
+    body(d, &loop, is_free ? 100 : 6, "end;");
+    close_loop(d, &loop);
+}
+
 static bool is_array(const Variable *variable, const Shape *unused) {
     (void)unused;
     return variable->shape->element && !strchr(variable->name, '(');
@@ -181,6 +200,42 @@ void draft_sweep(Draft *d) {
     close_loop(d, &loop);
 }
 
+static bool is_vector(const Variable *variable, const Shape *unused) {
+    const Shape *shape = variable->shape;
+    return is_array(variable, unused) && variable->is_writable && shape->form == FORM_ARRAY &&
+           !shape->index && shape->low >= 0 && shape->high <= 255 && shape->high > shape->low;
+}
+
+// A short loop that sees little but the elements at its counter, so that its rounds are often
+// independent, and nearly so the rest of the time.
+void draft_vector_loop(Draft *d) {
+    const Variable *found = draft_find(d, is_vector, NULL);
+    if (!found || found->shape->high - found->shape->low >= most_rounds(d))
+        return;
+    Variable array = *found;
+    Shape range = *array.shape;
+    range.low += draft_below(d, 2);
+    const char *last = bound(d, BYTE, range.high, range.low, range.high);
+    Loop loop = open_loop(d, BYTE, range.low, range.high);
+    DRAFT_LINE(d, "for %s := %d to %s do", loop.counter.name, range.low, last);
+    uint32_t floor = d->floor;
+    for (int count = draft_below(d, 3); count; count--)
+        add_element(d, draft_find(d, covers, &range), loop.counter.name);
+    add_element(d, &array, loop.counter.name);
+    if (range.low > array.shape->low && draft_chance(d, 30))
+        add_element(d, &array, text_format(d->arena, "%s - 1", loop.counter.name));
+    int tastes[TASTE_COUNT];
+    memcpy(tastes, d->tastes, sizeof tastes);
+    d->tastes[TASTE_CALLS] = d->tastes[TASTE_JUMPS] = d->tastes[TASTE_FOR] = 0;
+    d->floor = draft_chance(d, 75) ? loop.scope : floor;
+    d->is_silent = true;
+    body(d, &loop, range.high - range.low + 1, "end;");
+    d->is_silent = false;
+    d->floor = floor;
+    memcpy(d->tastes, tastes, sizeof tastes);
+    close_loop(d, &loop);
+}
+
 // The step stands before the block, where `continue` cannot skip it, or after it.
 void draft_while(Draft *d) {
     const Shape *shape = draft_integer_shape(d);
@@ -191,6 +246,7 @@ void draft_while(Draft *d) {
         return;
     bool rises = draft_chance(d, 55), steps_first = draft_chance(d, 40);
     bool is_repeat = draft_chance(d, 35), is_cut_short = draft_chance(d, 25);
+    bool is_endless = draft_chance(d, 15);
     const char *start = rises ? bound(d, shape, low, low, high) : draft_number(d, shape, high);
     Loop loop = open_loop(d, shape, rises ? low : low - step + 1, high + (rises ? step : 0));
     const char *name = loop.counter.name, *goes_on = rises ? "<" : ">";
@@ -203,19 +259,21 @@ void draft_while(Draft *d) {
                draft_chance(d, 50) && loop.borrowed >= 0
                    ? start
                    : draft_number(d, shape, rises ? low : high));
-    if (is_repeat)
-        DRAFT_LINE(d, "repeat");
+    if (is_repeat || is_endless)
+        DRAFT_LINE(d, is_repeat ? "repeat" : "while true do\nbegin");
     else
         DRAFT_LINE(d, "while %s%s do\nbegin", test, is_cut_short ? " and ?c" : "");
+    if (is_endless)
+        DRAFT_LINE(d, "if not %s then\n%s;", test, d->routine && is_cut_short ? "exit" : "break");
     if (steps_first)
         DRAFT_LINE(d, "%s", advance);
     body(d, &loop, (high - low) / step + 1, "end;");
     if (!steps_first)
         DRAFT_LINE(d, "%s", advance);
-    if (is_repeat)
+    if (is_repeat && !is_endless)
         DRAFT_LINE(d, "until not %s%s;", test, is_cut_short ? " or ?c" : "");
     else
-        DRAFT_LINE(d, "end;");
+        DRAFT_LINE(d, is_repeat ? "until false;" : "end;");
     close_loop(d, &loop);
 }
 

@@ -83,6 +83,11 @@ static const char *confined(Draft *d, int room) {
     const char *text;
     if (room >= 255 && draft_chance(d, 30))
         return draft_fill(d, "byte(?b)");
+    if (room > 255 && draft_chance(d, 30))
+        return draft_fill(d, "((?w and %d) + (?b and %d))", (1 << (bits - 1)) - 1,
+                          bits > 8 ? 255 : 127);
+    if (room > 263 && draft_chance(d, 15))
+        return draft_fill(d, "(256 + (?b and 7))");
     if (room != 255 && draft_likes(d, TASTE_PRODUCTS, 20))
         text = draft_fill(d, "(%s mod %d)", any, room + 1);
     else if (draft_likes(d, TASTE_SHIFTS, 20))

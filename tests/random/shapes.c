@@ -60,11 +60,14 @@ static const char *define_enumeration(Draft *d, Shape *shape) {
 
 static const char *define_record(Draft *d, Shape *shape) {
     Text text = {.arena = d->arena};
+    int largest = draft_likes(d, TASTE_LONG_ARRAYS, 40) ? 300 : 24;
     shape->form = FORM_RECORD;
     shape->field_count = draft_between(d, 1, DRAFT_MAX_FIELDS);
     for (int i = 0; i < shape->field_count; i++) {
-        shape->fields[i] = draft_chance(d, 20) ? draft_any_shape(d, 24) : draft_scalar_shape(d);
+        shape->fields[i] = draft_chance(d, largest > 24 ? 50 : 20) ? draft_any_shape(d, largest)
+                                                                   : draft_scalar_shape(d);
         shape->bytes += shape->fields[i]->bytes;
+        largest = shape->bytes > 200 ? 24 : largest;
         text_printf(&text, "F%d: %s; ", i, shape->fields[i]->name);
     }
     return text_format(d->arena, "record %send", text_string(&text));

@@ -23,6 +23,11 @@ static const char *const IDIOMS[] = {
     "if #1 >= 64 then\n#2 := #2 * 2 + 1\nelse\n#2 := #2 * 2;\n#1 := #1 shl 1;",
     "#1 := #2 + ?n;\n#2 := #1 - ?n;",
     "#1 := -#1;",
+    "#2 := #1;\n#1 := #1 shr 1;\nif (#2 and 1) <> 0 then\n#1 := #1 xor ?k;",
+    "#2 := #1;\n#1 := #1 + #1;\nif (hi(#2) >= 128) or (lo(#2) >= 128) then\ninc(#1);",
+    "#1 := #1 + #2;\n#2 := #1 - #2;\n#1 := #1 - #2;",
+    "if #1 ?r #2 then\ninc(#1)\nelse if #1 ?r #2 then\ndec(#1)\nelse\n#2 := ?k;",
+    "inc(#1);\ninc(#1);\ndec(#2, 2);",
     "#2 := #1;\ninc(#1);",
     "#1 := #2 div ?n;\n#2 := #2 mod ?n;",
     "#1 := #2 div 10;\n#2 := #2 mod 10;",
@@ -54,7 +59,7 @@ static void with_places(Draft *d, const char *pattern, const char *first, const 
 }
 
 void draft_report(Draft *d, const char *value, const Shape *shape) {
-    if (d->is_pure)
+    if (d->is_pure || d->is_silent)
         return;
     if (shape->form >= FORM_BOOLEAN)
         value = text_format(d->arena, "ord(%s)", value);
@@ -101,6 +106,8 @@ static void assign(Draft *d) {
         with_places(d, draft_chance(d, 75) ? "#1 := #1 ?o ?t;" : "#1 := ?t ?o #1;", place, NULL);
     else
         DRAFT_LINE(d, "%s := %s;", place, draft_value(d, shape));
+    if (draft_chance(d, 10))
+        draft_report(d, place, shape);
 }
 
 static void increase(Draft *d) {
@@ -123,6 +130,17 @@ static void idiom(Draft *d) {
         with_places(d, DRAFT_PICK(d, IDIOMS), first, second);
 }
 
+// Each place takes the next one's value, which in a loop makes the values chase each other.
+static void rotate(Draft *d) {
+    const Shape *shape = draft_scalar_shape(d);
+    const char *first = draft_place(d, shape, true), *target = first;
+    for (int count = draft_between(d, 2, 6); first && count; count--) {
+        const char *source = count > 1 ? draft_place(d, shape, true) : first;
+        DRAFT_LINE(d, "%s := %s;", target, source);
+        target = source;
+    }
+}
+
 static void copy(Draft *d) {
     const Shape *shape = draft_any_shape(d, 600 / d->repeats);
     const char *target = draft_place(d, shape, true), *source = draft_place(d, shape, false);
@@ -131,10 +149,19 @@ static void copy(Draft *d) {
         DRAFT_LINE(d, "%s := %s;", target, source);
 }
 
+// Many calls of one routine give its reference parameters many targets.
 static void call(Draft *d) {
-    const char *text = draft_some_call(d, NULL);
-    if (text)
-        DRAFT_LINE(d, "%s;", text);
+    Routine *routine = d->routines.count && draft_chance(d, 30)
+                           ? draft_callee(d, d->routines.items[d->routines.count - 1].result)
+                           : draft_callee(d, NULL);
+    int count = d->is_pure || draft_chance(d, 80) ? 1 : draft_between(d, 2, 12);
+    for (int cost = d->cost; routine && count && d->cost - cost < 4000; count--) {
+        const char *text = draft_call(d, routine);
+        if (text && routine->result)
+            draft_report(d, text, routine->result);
+        else if (text)
+            DRAFT_LINE(d, "%s;", text);
+    }
 }
 
 static void branch(Draft *d) {
@@ -241,29 +268,38 @@ static bool has_address(const Variable *variable, const Shape *unused) {
     const Shape *shape = variable->shape->form == FORM_ARRAY && !variable->shape->low
                              ? variable->shape->element
                              : variable->shape;
-    return variable->is_plain && variable->is_writable && !variable->is_ranged &&
-           !variable->is_watched && shape->form <= FORM_INTEGER && !strchr(variable->name, '.');
+    return (variable->is_plain || variable->is_reference) && variable->is_writable &&
+           !variable->is_ranged && !variable->is_watched && shape->form <= FORM_INTEGER &&
+           !strchr(variable->name, '.');
 }
 
-static const char *some_address(Draft *d) {
+static const char *plain_address(Draft *d) {
     const Variable *variable = draft_find(d, has_address, NULL);
-    int offset = variable ? draft_below(d, variable->shape->bytes) : 0;
-    return offset     ? text_format(d->arena, "%s+%d", variable->name, offset)
-           : variable ? variable->name
-                      : NULL;
+    if (!variable || variable->is_reference)
+        return NULL;
+    int offset = draft_below(d, variable->shape->bytes);
+    return offset ? text_format(d->arena, "%s+%d", variable->name, offset) : variable->name;
+}
+
+static void indexed_assembly(Draft *d) {
+    const Variable *variable = draft_find(d, has_address, NULL);
+    if (!variable)
+        return;
+    int bytes = variable->shape->bytes, offset = draft_below(d, bytes < 256 ? bytes : 256);
+    const char *operand =
+        text_format(d->arena, variable->is_reference ? "(%s),y" : "%s,y", variable->name);
+    DRAFT_LINE(d, "ldy #%d\nlda %s\neor #?n\nsta %s", offset, operand, operand);
 }
 
 static void assembly(Draft *d) {
-    const char *first = some_address(d), *second = some_address(d);
-    if (!first || !second)
-        return;
+    const char *first = plain_address(d), *second = plain_address(d);
     DRAFT_LINE(d, "asm");
-    with_places(d, DRAFT_PICK(d, ASSEMBLY), first, second);
-    const Routine *callee = d->routines.count && !d->is_pure && draft_chance(d, 30)
-                                ? &d->routines.items[draft_below(d, (int)d->routines.count)]
-                                : NULL;
-    if (callee && !callee->parameter_count && !callee->result && callee->cost * d->repeats < 2000 &&
-        !strchr(callee->name, '.'))
+    if (first && second && draft_chance(d, 70))
+        with_places(d, DRAFT_PICK(d, ASSEMBLY), first, second);
+    else
+        indexed_assembly(d);
+    Routine *callee = draft_chance(d, 60) ? draft_callee(d, NULL) : NULL;
+    if (callee && !callee->parameter_count)
         DRAFT_LINE(d, "jsr %s", callee->name);
     DRAFT_LINE(d, "end;");
 }
@@ -279,14 +315,16 @@ static const struct {
     int weight;
     bool nests;
 } STATEMENTS[] = {
-    {assign, TASTE_COUNT, 100, false},     {increase, TASTE_COUNT, 36, false},
-    {report, TASTE_COUNT, 20, false},      {move_cursor, TASTE_COUNT, 10, false},
-    {idiom, TASTE_IDIOMS, 30, false},      {copy, TASTE_COPIES, 12, false},
-    {call, TASTE_CALLS, 30, false},        {jump, TASTE_JUMPS, 16, false},
-    {assembly, TASTE_ASM, 8, false},       {wait_frame, TASTE_WAITS, 8, false},
-    {branch, TASTE_BRANCHES, 30, true},    {guard, TASTE_BRANCHES, 10, true},
-    {choose, TASTE_CASE, 8, true},         {draft_for, TASTE_FOR, 20, true},
-    {draft_sweep, TASTE_SWEEPS, 20, true}, {draft_while, TASTE_WHILE, 12, true},
+    {assign, TASTE_COUNT, 100, false},     {rotate, TASTE_IDIOMS, 8, false},
+    {draft_wild_for, TASTE_FOR, 10, true}, {draft_vector_loop, TASTE_SWEEPS, 10, true},
+    {increase, TASTE_COUNT, 36, false},    {report, TASTE_COUNT, 20, false},
+    {move_cursor, TASTE_COUNT, 10, false}, {idiom, TASTE_IDIOMS, 30, false},
+    {copy, TASTE_COPIES, 12, false},       {call, TASTE_CALLS, 40, false},
+    {jump, TASTE_JUMPS, 16, false},        {assembly, TASTE_ASM, 8, false},
+    {wait_frame, TASTE_WAITS, 8, false},   {branch, TASTE_BRANCHES, 30, true},
+    {guard, TASTE_BRANCHES, 10, true},     {choose, TASTE_CASE, 8, true},
+    {draft_for, TASTE_FOR, 20, true},      {draft_sweep, TASTE_SWEEPS, 20, true},
+    {draft_while, TASTE_WHILE, 12, true},
 };
 
 static void statement(Draft *d) {

@@ -18,7 +18,7 @@ enum {
     BOOT_CYCLES = 200000,
     MAX_CYCLES_PER_STEP = 1500,
     POLLING_SLICE = 300,
-    RUNNING_SLICE = 20000, // less than the time from the top of the picture to VBlank
+    RUNNING_SLICE = 20000,      // less than the time from the top of the picture to VBlank
     HANG_MICROSECONDS = 250000, // of CPU time; and one more for each step that is allowed
 };
 
@@ -294,7 +294,6 @@ const char *trial_describe(Arena *arena, const Verdict *verdict) {
     static const char *const BUILDS[] = {"at -O0", "by default", "with --disable=speed"};
     static const char *const KINDS[] = {"agrees",  "undefined", "too large",
                                         "refused", "crashes",   "wrong"};
-    return text_format(arena, "%s %s: %s%s%s", KINDS[verdict->kind],
-                       BUILDS[verdict->build], verdict->cause,
-                       *verdict->cause ? ": " : "", verdict->detail);
+    return text_format(arena, "%s %s: %s%s%s", KINDS[verdict->kind], BUILDS[verdict->build],
+                       verdict->cause, *verdict->cause ? ": " : "", verdict->detail);
 }

@@ -16,7 +16,7 @@ typedef enum { BUILD_UNOPTIMIZED, BUILD_DEFAULT, BUILD_FOR_SIZE, BUILD_KIND_COUN
 typedef struct {
     VerdictKind kind;
     BuildKind build; // that failed
-    char cause[160];  // an error code or a failed assertion, by which failures can be told apart
+    char cause[160]; // an error code or a failed assertion, by which failures can be told apart
     char detail[240];
 } Verdict;
 

@@ -28,10 +28,13 @@ static Operand read_operand(Processor *cpu) {
     }
     if (ref_accept(p, "a"))
         return (Operand){NULL, cpu->a};
+    bool is_indirect = ref_accept(p, "(");
     Operand operand = {ref_read_symbol(p), 0};
     if (!operand.variable || operand.variable->kind != IS_VARIABLE ||
-        operand.variable->by_reference)
+        operand.variable->by_reference != is_indirect)
         ref_refuse(p, "an unknown operand in asm");
+    if (is_indirect)
+        ref_expect(p, ")");
     if (ref_accept(p, "+"))
         operand.number = p->tokens.items[p->at++].value;
     if (ref_accept(p, ","))
@@ -48,7 +51,12 @@ static uint32_t locate(Processor *cpu, Operand operand, const Type **type, unsig
         ref_refuse(cpu->p, "asm reaches outside a variable's integers");
     *type = scalar;
     *shift = operand.number % scalar->bytes * 8;
-    return operand.variable->cell + operand.number / scalar->bytes;
+    uint32_t cell = operand.variable->cell;
+    if (operand.variable->by_reference)
+        cell = (uint32_t)cpu->p->cells.items[cell];
+    if (cpu->p->observable_at[cell] && operand.variable->by_reference)
+        ref_refuse(cpu->p, "an indexed access, which may add a stray read");
+    return cell + operand.number / scalar->bytes;
 }
 
 static uint8_t load(Processor *cpu, Operand operand) {

@@ -29,7 +29,7 @@ static bool passes(Emulator *emulator, char *text) {
     for (unsigned frame = 0; frame < MAX_FRAMES; frame += 10) {
         emulator_run_frames(emulator, 10);
         if (!has_status(console)) {
-            squeeze(text, console->ppu.nametables, 960);
+            squeeze(text, console->nametables, 960);
             if (strcasestr(text, "passed") || strcasestr(text, "failed"))
                 return strcasestr(text, "passed");
         } else if (console->work_ram[0] == WANTS_RESET) {

@@ -53,13 +53,13 @@ typedef struct {
 } Transfer;
 
 typedef struct {
-    Transfer items[MAX_TRANSFERS];
-    uint8_t pool[TRANSFER_POOL_SIZE]; // copies of the data that came from RAM
     uint16_t count, pool_size;
     // Of the call in progress. Its command waits last in `items` until it proves to be dropped.
     bool newest_waits, newest_must_fit;
     uint8_t drops_before;
     bool counter_is_stuck, counter_was_touched; // at 255, a drop shows only as an access
+    Transfer items[MAX_TRANSFERS];
+    uint8_t pool[TRANSFER_POOL_SIZE]; // copies of the data that came from RAM
 } TransferQueue;
 
 typedef enum { QUEUE_QUEUED, QUEUE_DROPPED, QUEUE_CANCELLED, QUEUE_UPLOADED } QueueEventKind;

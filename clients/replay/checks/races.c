@@ -4,11 +4,15 @@
 // runs on, and gets further NMIs at points that depend on the program's progress and not on the
 // clock: when it waits, or has made a number of further calls. So two forks differ only by where
 // the first NMI came. Each must end as the first or the last does, and satisfy the queue model.
+//
+// Most instructions share nothing with the NMI, so that it makes no difference which comes first.
+// A fork that reaches the very state of the fork before has the same future, and is not run on.
 #include "clients/replay/checks/parts.h"
 
 #include <string.h>
 
 enum {
+    ESSENCE_REGISTERS = 4,
     MIN_ROUNDS = 2,
     MAX_ROUNDS = 8,
     CALLS_PER_ROUND = 8,
@@ -43,7 +47,14 @@ typedef struct {
     uint16_t address, size;
 } Watched;
 
+// All that the future of a fork depends on.
+typedef struct {
+    uint64_t registers[ESSENCE_REGISTERS];
+    uint8_t palette[32], oam[256], ram[RAM_SIZE];
+} Essence;
+
 struct Racer {
+    Essence essence, previous_essence;
     Snapshot entry, boundary;
     Outcome before, after, inside;
     VECTOR(Watched) watched; // the program's variables, and those of the runtime that it can read
@@ -63,18 +74,26 @@ static Racer *create_racer(Replay *replay) {
     return racer;
 }
 
+static void copy_progress(Progress *copy, const Progress *original) {
+    const TransferQueue *transfers = &original->transfers;
+    memcpy(copy, original,
+           offsetof(Progress, transfers.items) + transfers->count * sizeof(Transfer));
+    memcpy(copy->transfers.pool, transfers->pool, transfers->pool_size);
+}
+
 static void save(const Replay *replay, Snapshot *snapshot) {
-    snapshot->console = replay->emulator->console;
-    snapshot->progress = replay->now;
+    console_copy(&snapshot->console, &replay->emulator->console);
+    copy_progress(&snapshot->progress, &replay->now);
     memcpy(snapshot->direct_writes, replay->direct_writes,
            replay->now.direct_count * sizeof(VramWrite));
 }
 
 static void restore(Replay *replay, const Snapshot *snapshot) {
-    replay->emulator->console = snapshot->console;
-    replay->now = snapshot->progress;
+    console_copy(&replay->emulator->console, &snapshot->console);
+    copy_progress(&replay->now, &snapshot->progress);
     memcpy(replay->direct_writes, snapshot->direct_writes,
            replay->now.direct_count * sizeof(VramWrite));
+    replay->fork_failure = NULL;
     replay_adjust_emulator(replay);
 }
 
@@ -114,7 +133,7 @@ static void run_to_next_nmi(Replay *replay) {
 static void deliver_nmi(Replay *replay, Round *round) {
     Emulator *emulator = replay->emulator;
     const Ppu *ppu = &emulator->console.ppu;
-    *round = (Round){0};
+    memset(round, 0, sizeof *round);
     if (!(ppu->control & CONTROL_NMI) || emulator->console.cpu.jammed)
         return;
     emulator_force_vblank(emulator);
@@ -134,14 +153,12 @@ static void deliver_nmi(Replay *replay, Round *round) {
     }
 }
 
-static void find_outcome(Replay *replay, Outcome *outcome) {
-    replay->fork_failure = NULL;
-    unsigned count = 0;
-    for (bool waiting = true; count < MIN_ROUNDS || (waiting && count < MAX_ROUNDS); count++) {
-        if (count)
-            run_to_next_nmi(replay);
+// Goes on from the first round.
+static void finish_outcome(Replay *replay, Outcome *outcome) {
+    unsigned count = 1;
+    for (; count < MIN_ROUNDS || (replay->now.transfers.count && count < MAX_ROUNDS); count++) {
+        run_to_next_nmi(replay);
         deliver_nmi(replay, &outcome->rounds[count]);
-        waiting = replay->now.transfers.count > 0;
     }
     outcome->round_count = count;
     outcome->direct_digest = replay->now.direct_digest;
@@ -197,44 +214,85 @@ static const char *judge(Replay *replay) {
         from_before, from_after);
 }
 
+static void step(Replay *replay) {
+    const Cpu *cpu = &replay->emulator->console.cpu;
+    for (uint64_t cycle = cpu->cycle; cpu->cycle == cycle;)
+        run_main(replay, 1);
+}
+
+static void take_essence(const Replay *replay, Essence *essence) {
+    const ConsoleState *console = &replay->emulator->console;
+    const Cpu *cpu = &console->cpu;
+    const Ppu *ppu = &console->ppu;
+    uint64_t registers[ESSENCE_REGISTERS] = {
+        cpu->pc | (uint64_t)cpu->a << 16 | (uint64_t)cpu->x << 24 | (uint64_t)cpu->y << 32 |
+            (uint64_t)cpu->sp << 40 | (uint64_t)cpu->flags << 48,
+        ppu->address | (uint64_t)ppu->latch << 16 | (uint64_t)ppu->control << 32 |
+            (uint64_t)ppu->mask << 40 | (uint64_t)ppu->fine_x << 48 |
+            (uint64_t)ppu->second_write << 56,
+        console->nametable_history, console->cartridge_history};
+    memcpy(essence->registers, registers, sizeof registers);
+    memcpy(essence->palette, ppu->palette, sizeof essence->palette);
+    memcpy(essence->oam, ppu->oam, sizeof essence->oam);
+    memcpy(essence->ram, console->ram, sizeof essence->ram);
+    unsigned floor = replay->emulator->stack_floor;
+    if (cpu->sp >= floor) // what the NMI pushed is dead
+        memset(essence->ram + 0x100 + floor, 0, cpu->sp + 1 - floor);
+}
+
+// Forks at the present boundary, and says what is wrong there, or gives NULL.
+static const char *try_boundary(Replay *replay, bool is_first, bool is_last) {
+    Racer *racer = replay->racer;
+    Round round;
+    deliver_nmi(replay, &round);
+    take_essence(replay, &racer->essence);
+    bool is_new = is_first || replay->fork_failure ||
+                  memcmp(&racer->essence, &racer->previous_essence, sizeof racer->essence) != 0 ||
+                  memcmp(&round, &racer->inside.rounds[0], sizeof round) != 0;
+    if (!is_last) {
+        step(replay);
+        take_essence(replay, &racer->previous_essence);
+    }
+    if (!is_new)
+        return NULL;
+    memcpy(&racer->inside.rounds[0], &round, sizeof round);
+    finish_outcome(replay, &racer->inside);
+    if (is_first)
+        racer->before = racer->inside;
+    return judge(replay);
+}
+
 typedef struct {
     const char *fault; // the first
     unsigned boundary, boundary_count;
     uint16_t pc;
 } Verdict;
 
-static Verdict try_boundaries(Replay *replay, uint64_t end_cycle) {
+static Verdict try_call(Replay *replay) {
     Racer *racer = replay->racer;
     const Cpu *cpu = &replay->emulator->console.cpu;
     Verdict verdict = {0};
-    for (bool is_last = false; !is_last; verdict.boundary_count++) {
+    racer->call_waits = replay->now.call.routine->waits;
+    if (!finish_call(replay))
+        return verdict;
+    uint64_t end_cycle = cpu->cycle;
+    deliver_nmi(replay, &racer->after.rounds[0]);
+    finish_outcome(replay, &racer->after);
+    restore(replay, &racer->entry);
+
+    replay->totals.raced_calls++;
+    for (bool is_last = false; !is_last; verdict.boundary_count++, step(replay)) {
         is_last = cpu->cycle >= end_cycle;
-        if (!verdict.fault) {
-            uint16_t pc = cpu->pc;
-            save(replay, &racer->boundary);
-            find_outcome(replay, &racer->inside);
-            verdict = (Verdict){judge(replay), verdict.boundary_count, verdict.boundary_count, pc};
-            restore(replay, &racer->boundary);
-            replay->totals.race_points++;
-        }
-        for (uint64_t cycle = cpu->cycle; cpu->cycle == cycle;)
-            run_main(replay, 1);
+        if (verdict.fault)
+            continue;
+        save(replay, &racer->boundary);
+        verdict.pc = cpu->pc;
+        verdict.boundary = verdict.boundary_count;
+        verdict.fault = try_boundary(replay, verdict.boundary == 0, is_last);
+        restore(replay, &racer->boundary);
+        replay->totals.race_points++;
     }
     return verdict;
-}
-
-static Verdict try_call(Replay *replay) {
-    Racer *racer = replay->racer;
-    if (!finish_call(replay))
-        return (Verdict){0};
-    uint64_t end_cycle = replay->emulator->console.cpu.cycle;
-    racer->call_waits = racer->entry.progress.call.routine->waits;
-    find_outcome(replay, &racer->after);
-    restore(replay, &racer->entry);
-    find_outcome(replay, &racer->before);
-    restore(replay, &racer->entry);
-    replay->totals.raced_calls++;
-    return try_boundaries(replay, end_cycle);
 }
 
 void races_try_call(Replay *replay) {

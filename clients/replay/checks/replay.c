@@ -101,7 +101,7 @@ static void check_shadow(Replay *replay) {
     if (!replay->shadow || is_changing || !(console->ppu.control & CONTROL_NMI))
         return;
     const uint8_t *shadow = &console->ram[replay->shadow->address];
-    const uint8_t *tiles = &console->ppu.nametables[console->mapper.nametable_offset[0]];
+    const uint8_t *tiles = &console->nametables[console->mapper.nametable_offset[0]];
     if (memcmp(shadow, tiles, SHADOW_SIZE) == 0)
         return;
     unsigned cell = 0;
@@ -161,7 +161,7 @@ void replay_run_frame(Replay *replay) {
     Progress *now = &replay->now;
     const ConsoleState *console = &replay->emulator->console;
     if (replay->options.keeps_picture)
-        replay->frame_start = *console;
+        console_copy(&replay->frame_start, console);
     now->frame += now->has_booted;
     now->cost = (FrameCost){0};
     for (Stop stop = STOP_NONE; stop != STOP_FRAME;) {

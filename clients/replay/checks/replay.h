@@ -76,9 +76,9 @@ typedef struct {
     // When an NMI lands inside a write to a full queue, either order may prove to be the true one.
     TileQueue tiles[2];
     uint8_t tile_versions;
-    TransferQueue transfers;
-    uint16_t direct_count;  // of `direct_writes`
-    uint32_t direct_digest; // of all that the main thread has written to VRAM
+    uint16_t direct_count;   // of `direct_writes`
+    uint32_t direct_digest;  // of all that the main thread has written to VRAM
+    TransferQueue transfers; // last, so that a copy can leave out its unused room
 } Progress;
 
 typedef struct {

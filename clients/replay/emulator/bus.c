@@ -73,7 +73,7 @@ void bus_write(Emulator *emulator, uint16_t address, uint8_t value) {
     } else if (address >= 0x8000) {
         cartridge_write(emulator, address, value);
     } else if (address >= 0x6000) {
-        console->work_ram[address - 0x6000] = value;
+        emulator_poke(emulator, address, value);
     } else if (address <= PAD_2) {
         bus_report(emulator, EVENT_REGISTER_WRITE, address, value);
         if (address == OAMDMA)

@@ -38,6 +38,10 @@ void apu_write(Apu *apu, uint64_t cycle, uint16_t address, uint8_t value);
 // The first cycle with the IRQ line down: 0 if it is already, or NEVER.
 uint64_t apu_irq_cycle(const Apu *apu);
 
+static inline void history_add(uint64_t *history, unsigned address, uint8_t value) {
+    *history = (*history ^ *history >> 29 ^ (address << 8 | value)) * 0x9E3779B97F4A7C15ULL + 1;
+}
+
 static inline bool ppu_is_rendering(const Ppu *ppu) {
     return (ppu->mask & MASK_RENDERING) &&
            (ppu->line < SCREEN_HEIGHT || ppu->line == PRERENDER_LINE);

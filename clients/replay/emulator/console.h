@@ -92,7 +92,7 @@ typedef struct {
     bool second_write, odd_frame, short_line, warm, vblank_suppressed, frame_ended;
     bool vblank_was_missed; // a read at the very dot kept the latest from raising its flag
     TileRow fetched[34];
-    uint8_t palette[32], oam[256], nametables[0x1000];
+    uint8_t palette[32], oam[256];
 } Ppu;
 
 // The length counters and the frame counter. It makes no sound.
@@ -125,5 +125,8 @@ typedef struct {
     Apu apu;
     Pads pads;
     Ppu ppu;
+    // Digests of all that has been written to the large memories, which seldom change.
+    uint64_t nametable_history, cartridge_history;
+    uint8_t nametables[0x1000];
     uint8_t work_ram[WORK_RAM_SIZE], chr_ram[0x2000];
 } ConsoleState;

@@ -39,9 +39,10 @@ void emulator_power_on(Emulator *emulator, uint64_t seed) {
     memset(console->unwritten, true, sizeof console->unwritten);
     fill_with_noise(console->ram, sizeof console->ram, 0xFF, &seed);
     fill_with_noise(console->work_ram, sizeof console->work_ram, 0xFF, &seed);
-    fill_with_noise(console->ppu.nametables, sizeof console->ppu.nametables, 0xFF, &seed);
+    fill_with_noise(console->nametables, sizeof console->nametables, 0xFF, &seed);
     fill_with_noise(console->ppu.oam, sizeof console->ppu.oam, 0xFF, &seed);
     fill_with_noise(console->ppu.palette, sizeof console->ppu.palette, 0x3F, &seed);
+    console->nametable_history = console->cartridge_history = seed | 1;
     console->ppu.overflow_line = UINT16_MAX;
     console->ppu.dot = POWER_ON_DOT;
     cartridge_power_on(emulator);
@@ -62,6 +63,16 @@ void emulator_reset(Emulator *emulator) {
     cpu->jammed = false;
     cpu->pc = emulator_peek(emulator, VECTOR_RESET) | emulator_peek(emulator, VECTOR_RESET + 1)
                                                           << 8;
+}
+
+void console_copy(ConsoleState *copy, const ConsoleState *original) {
+    if (copy->nametable_history != original->nametable_history)
+        memcpy(copy->nametables, original->nametables, sizeof copy->nametables);
+    if (copy->cartridge_history != original->cartridge_history) {
+        memcpy(copy->work_ram, original->work_ram, sizeof copy->work_ram);
+        memcpy(copy->chr_ram, original->chr_ram, sizeof copy->chr_ram);
+    }
+    memcpy(copy, original, offsetof(ConsoleState, nametables));
 }
 
 static uint64_t earlier(uint64_t a, uint64_t b) {
@@ -194,7 +205,7 @@ uint8_t emulator_peek_vram(const Emulator *emulator, uint16_t address) {
     if (address >= PALETTES)
         return console->ppu.palette[palette_index(address)];
     if (address >= NAMETABLES)
-        return console->ppu.nametables[nametable_index(console, address)];
+        return console->nametables[nametable_index(console, address)];
     return *pattern_at(emulator, address);
 }
 
@@ -205,6 +216,7 @@ bool emulator_poke(Emulator *emulator, uint16_t address, uint8_t value) {
         console->unwritten[address % RAM_SIZE] = false;
     } else if (address >= 0x6000 && address < 0x8000) {
         console->work_ram[address - 0x6000] = value;
+        history_add(&console->cartridge_history, address, value);
     } else {
         return false;
     }

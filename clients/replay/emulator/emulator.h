@@ -89,6 +89,10 @@ void emulator_close(Emulator *emulator);
 void emulator_power_on(Emulator *emulator, uint64_t seed);
 void emulator_reset(Emulator *emulator);
 
+// A quicker assignment, which skips the large memories where they are the same already. `copy` must
+// be zeroed or a state, and neither's large memories may have been changed by hand.
+void console_copy(ConsoleState *copy, const ConsoleState *original);
+
 // Runs whole instructions up to the next Stop, at the latest when `cycle` is reached.
 Stop emulator_run(Emulator *emulator, uint64_t cycle);
 void emulator_run_frames(Emulator *emulator, uint32_t count);

@@ -199,12 +199,15 @@ static void write_data(Emulator *emulator, uint8_t value) {
     ConsoleState *console = &emulator->console;
     uint16_t address = console->ppu.address & 0x3FFF;
     bus_report(emulator, EVENT_VRAM_WRITE, address, value);
-    if (address >= PALETTES)
+    if (address >= PALETTES) {
         console->ppu.palette[palette_index(address)] = value & 0x3F;
-    else if (address >= NAMETABLES)
-        console->ppu.nametables[nametable_index(console, address)] = value;
-    else if (!emulator->cartridge.chr)
+    } else if (address >= NAMETABLES) {
+        console->nametables[nametable_index(console, address)] = value;
+        history_add(&console->nametable_history, nametable_index(console, address), value);
+    } else if (!emulator->cartridge.chr) {
         console->chr_ram[pattern_index(console, address)] = value;
+        history_add(&console->cartridge_history, pattern_index(console, address), value);
+    }
     step_address(&console->ppu);
 }
 

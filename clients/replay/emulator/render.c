@@ -84,7 +84,7 @@ static void fetch_tiles(Emulator *emulator, unsigned line, unsigned first, unsig
     unsigned table = ppu->control & CONTROL_BACKGROUND_TABLE ? 0x1000 : 0, address = ppu->address;
     const uint8_t *patterns = pattern_at(emulator, table + (address >> 12));
     for (unsigned slot = first; slot < end; slot++) {
-        const uint8_t *nametable = &ppu->nametables[nametable_index(console, address & 0x0C00)];
+        const uint8_t *nametable = &console->nametables[nametable_index(console, address & 0x0C00)];
         const uint8_t *pattern = patterns + (size_t)nametable[address & 0x3FF] * 16;
         uint8_t attribute = nametable[0x3C0 | (address >> 4 & 0x38) | (address >> 2 & 7)];
         unsigned shift = (address >> 4 & 4) | (address & 2);

@@ -42,7 +42,9 @@ static bool find_asset(Check *c, SyntaxId id, AssetName *name) {
 
 bool check_constant(Check *c, SyntaxId id, TypeId type, int32_t *value) {
     const ConsoleType *handle = console_type(c, type);
-    if (handle && handle->read_constant) {
+    const char *qualifier, *other;
+    if (handle && handle->read_constant &&
+        !check_argument_name(&c->hooks, id, &qualifier, &other)) {
         *value = handle->read_constant(&c->hooks, id);
         return true;
     }

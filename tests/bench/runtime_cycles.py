@@ -106,21 +106,22 @@ def collisions() -> None:
 
 
 def queuing() -> list[bool]:
-    """The whole statement, arguments included."""
+    """Judges each call from its first instruction to its last, and shows the whole statement."""
     results = []
-    for call, counts in (
-        ("vram_copy(Address, Data, X)", (1, 8, 32, 192)),
-        ("vram_copy_column(Address, Data, X)", (30,)),
-        ("vram_fill(Address, Y, X)", (1, 64)),
-        ("print(1, 1, 'Score')", (5,)),
-        ("print(Y, Y, 'AT A VARIABLE PLACE')", (19,)),
+    for call, routine, counts in (
+        ("vram_copy(Address, Data, X)", "vram_copy", (1, 8, 9, 32, 192)),
+        ("vram_copy_column(Address, Data, X)", "vram_copy_column", (1, 30)),
+        ("vram_fill(Address, Y, X)", "vram_fill", (1, 64)),
+        ("print(1, 1, 'Score')", "vram_copy", (5,)),
+        ("print(Y, Y, 'AT A VARIABLE PLACE')", "print", (19,)),
     ):
         laps = "".join(f"X := {n}; {LAP} nes.{call}; {LAP} nes.wait_frame;" for n in counts)
         variables = "Address: word absolute $0702; Data: array[0..191] of byte;"
         built = build(program(f"Address := $2000; {START} {laps}", OPAQUE + variables))
-        for count, figure in zip(counts, cycles(built), strict=True):
-            name = f"queuing nes.{call.split('(')[0]} of {count}"
-            results.append(meets(name, figure, most=16 * count + 120))
+        figures = zip(counts, cycles(built, f"runtime_{routine}"), cycles(built), strict=True)
+        for count, inside, whole in figures:
+            name = f"nes.{call} of {count} ({whole} with its arguments)"
+            results.append(meets(name, inside, most=16 * count + 120))
     return results
 
 

@@ -164,7 +164,7 @@ static inline SymbolId define_bytes(const Nes *nes, const char *name, const uint
 
 #define FOR_EACH_CALL(call, nes)                                                                   \
     for (uint32_t call##_index = 0; call##_index < (nes)->checker->calls.count; call##_index++)    \
-        for (const CallSite *(call) = (nes)->checker->calls.items[call##_index]; (call);            \
+        for (const CallSite *(call) = (nes)->checker->calls.items[call##_index]; (call);           \
              (call) = NULL)
 
 // placement.c: where the calls that set a program up may stand.

@@ -2,7 +2,10 @@
 
 import copy
 import json
+import os
+import tempfile
 import unittest
+from unittest import mock
 
 from projects import (
     BLANK_CHR,
@@ -101,6 +104,19 @@ class Metasprites(unittest.TestCase):
             json.dumps(changed(ANIMATION + "direction", ["any"])),
         ):
             self.assertEqual(build(USES_GEM, arguments, files | {"0.json": text}).rom, plain)
+
+    def test_a_second_program_takes_the_asset_from_the_cache(self):
+        assets = with_metasprites(ASSET)
+        other = USES_GEM.replace("$0F", "$01")
+        cold = build(other, *assets)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.dict(os.environ, NESCD_CACHE=f"{folder}/cache.db"),
+        ):
+            build(USES_GEM, *assets)
+            warm = build(other, *assets)
+        self.assertEqual(warm.result["cache"]["assets"], {"hits": 1, "misses": 0})
+        self.assertEqual(warm.rom, cold.rom)
 
     def test_what_is_not_an_asset(self):
         arguments, files = with_metasprites(ASSET)

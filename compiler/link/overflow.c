@@ -88,7 +88,7 @@ static ObjectId deepest_callee(const Linker *l, ObjectId id) {
     return deepest;
 }
 
-// Returns the last of its routines that the user wrote or asked for.
+// Returns the last of its routines that the user wrote.
 static Span describe_chain(const Linker *l, ObjectId root, Text *text) {
     Span span = {0};
     uint32_t length = 0;
@@ -99,8 +99,8 @@ static Span describe_chain(const Linker *l, ObjectId root, Text *text) {
                         l->placed[id].stack);
         else if (length == LONGEST_CHAIN)
             text_add(text, " > ...");
-        if (object_span(l, id).file)
-            span = object_span(l, id);
+        Span heading = origin_user_span(l, l->objects[id].code, 0);
+        span = heading.file ? heading : span;
     }
     return span;
 }
@@ -120,5 +120,5 @@ void overflow_stack(const Linker *l, uint32_t needed, uint32_t available) {
         l->build, diag, "%s",
         is_crowded
             ? "the stack grows down from $01FF, so move the `absolute` variables out of its way"
-            : "each nested call takes 2 bytes, so shorten the chain");
+            : "each nested call takes 2 bytes and each push 1, so shorten the chain");
 }

@@ -27,7 +27,9 @@ static uint32_t depth_through(Linker *l, const Code *code, const Instruction *in
 typedef struct {
     Linker *l;
     ObjectId id;
-    uint32_t *depths; // before each instruction, plus one; 0 if it has not been reached
+    uint32_t *depths;  // before each instruction, plus one; 0 if it has not been reached
+    uint32_t *sources; // the instruction that gave each its depth, plus one
+    uint32_t current;  // likewise
     Positions waiting;
 } Walk;
 
@@ -35,6 +37,7 @@ static void arrive(Walk *walk, uint32_t position, uint32_t depth, uint32_t pushe
     if (depth < walk->depths[position])
         return;
     walk->depths[position] = depth + 1;
+    walk->sources[position] = walk->current;
     walk->l->placed[walk->id].pushed[position] = (uint8_t)pushed;
     VECTOR_PUSH(walk->l->scratch, walk->waiting, position);
 }
@@ -57,21 +60,27 @@ static bool loses_track(const Linker *l, const Code *code, const Instruction *in
            !(l->program->routines.items[writer].flags & ROUTINE_RUNTIME);
 }
 
-// Follows the flow until no depth grows. False if one grows without end.
+// Whether the depth at the current instruction was reached by going round a loop.
+static bool has_circled(const Walk *walk, uint32_t count) {
+    uint32_t at = walk->current;
+    for (uint32_t steps = 0; at && steps <= count; steps++)
+        at = walk->sources[at - 1];
+    return at != 0;
+}
+
+// Follows the flow until no depth grows, or one is too large. False if one grows without end.
 static bool walk_flow(Walk *walk) {
     Linker *l = walk->l;
     const Code *code = l->objects[walk->id].code;
     Positions next = {0};
-    uint32_t most = 0; // without a cycle, each push is passed once
-    for (uint32_t i = 0; i < code->count; i++)
-        most += code->instructions[i].mnemonic == M_JSR ? RETURN_ADDRESS : change_of(code, i, 0);
     arrive(walk, 0, 0, 0);
     while (walk->waiting.count) {
         uint32_t position = walk->waiting.items[--walk->waiting.count];
         const Instruction *instruction = &code->instructions[position];
         uint32_t depth = walk->depths[position] - 1, pushed = l->placed[walk->id].pushed[position];
-        if (depth > most)
-            return false;
+        walk->current = position + 1;
+        if (depth > PAGE_SIZE)
+            return !has_circled(walk, code->count);
         if (loses_track(l, code, instruction))
             l->stack_is_exact = false;
         if (instruction->mnemonic == M_JSR && instruction->base == BASE_LABEL)
@@ -91,6 +100,7 @@ static uint32_t code_depth(Linker *l, ObjectId id) {
     Walk walk = {.l = l, .id = id};
     if (l->placed[id].moves_stack) {
         walk.depths = ARENA_ARRAY(l->scratch, uint32_t, code->count);
+        walk.sources = ARENA_ARRAY(l->scratch, uint32_t, code->count);
         l->placed[id].pushed = ARENA_ARRAY(l->scratch, uint8_t, code->count);
         if (!walk_flow(&walk)) {
             l->stack_is_exact = false;

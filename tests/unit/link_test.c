@@ -151,6 +151,8 @@ static void stack_depth_follows_the_flow(void **state) {
         assert_true(fixture_link(f));
         assert_int_equal(fixture_usage(f, "stack")->used, cases[i].depth);
     }
+    fixture_routine(f, "Main", THREAD_MAIN, ".repeat 9000\nbcc :+\nbcs :++\n: pha\n:\n.endrepeat");
+    assert_refused(f, "E5007", "the stack is full");
 }
 
 static void named_addresses_are_left_alone(void **state) {

@@ -121,6 +121,9 @@ typedef struct {
 // Hex SHA-256 of the sources of this compiler and its runtime.
 extern const char compiler_digest[];
 
+// What `CompileOptions.disable` may name.
+extern const Names compiler_passes;
+
 // The result lives in `arena`. Strings that were not made are NULL.
 CompileResult compiler_build(Arena *arena, const CompileRequest *request);
 

@@ -23,15 +23,19 @@ static void inspect(const Unit *unit, const Instance *instance, const Function *
         ir_verify(f);
 }
 
-// A loop is hot if a cycle saved in it is worth a good part of a byte. The runtime's all are, so
-// that its blocks do not depend on the program.
-static void mark_hot_loops(const Plan *plan, const Instance *instance, Function *f) {
-    float runs = plan->routines[instance->routine].frequency;
+// A loop gets some effort if a cycle saved in it is worth a good part of a byte, and the most if
+// it takes a noticeable share of the program's time. The runtime's do not depend on the program.
+static void choose_efforts(const Plan *plan, const Instance *instance, Function *f) {
+    enum { ROUNDS_PER_BYTE = 4, CYCLES_PER_FULL_ROUND = 8192 };
     bool is_runtime = plan_routine(plan, instance->routine)->flags & ROUTINE_RUNTIME;
     for (LoopId id = 1; id < f->loops.count && plan_runs(plan, "search"); id++) {
         Loop *loop = &f->loops.items[id];
-        loop->is_hot =
-            is_runtime || 4 * runs * ir_block(f, loop->header)->frequency > plan->byte_price;
+        float rounds =
+            plan->routines[instance->routine].frequency * ir_block(f, loop->header)->frequency;
+        if (is_runtime || rounds * ROUNDS_PER_BYTE > plan->byte_price)
+            loop->effort = !is_runtime && rounds * CYCLES_PER_FULL_ROUND > plan->cycles
+                               ? EFFORT_FULL
+                               : EFFORT_SOME;
     }
 }
 
@@ -40,7 +44,7 @@ static void optimize(const Unit *unit, const Instance *instance, Function *f) {
     inspect(unit, instance, f, "ir", NULL);
     ir_clean(f);
     ir_find_loops(f);
-    mark_hot_loops(plan, instance, f);
+    choose_efforts(plan, instance, f);
     if (plan_runs(plan, "carries") && f->blocks.count > 2)
         ir_test_shifted_bits(f);
     if (plan_runs(plan, "hoist"))

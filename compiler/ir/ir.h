@@ -94,14 +94,17 @@ typedef struct {
     float leaving[2]; // the same, by successor
 } Block;
 
+// How much searching a loop's code is worth.
+typedef enum { EFFORT_LITTLE, EFFORT_SOME, EFFORT_FULL } Effort;
+
 // Its header's first edge enters it from a block with no other successor; a second is the back
 // edge.
 typedef struct {
     BlockId header, latch;
     LoopId parent;
-    uint32_t trips;  // estimated
-    uint32_t bound;  // on the header's runs; 0 if unknown
-    uint32_t is_hot; // worth a wide search for its code
+    uint32_t trips; // estimated
+    uint32_t bound; // on the header's runs; 0 if unknown
+    Effort effort;
 } Loop;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "compiler/plan/plan.h"
 
 enum {
-    SIZE_PER_TIME = 5,
+    SIZE_PER_TIME = 10,
     // Limits on size keep an edit from regenerating much more than the edited routine.
     LARGEST_INLINED = 400,
     LARGEST_CALLER = 1500,
@@ -23,7 +23,7 @@ static float round_to_step(float value) {
     return step;
 }
 
-static float byte_price(const Plan *plan) {
+static void set_prices(Plan *plan) {
     float cycles = 0, size = 0;
     for (uint32_t i = 0; i < plan->order.count; i++) {
         const RoutinePlan *routine = &plan->routines[plan->order.items[i]];
@@ -32,7 +32,9 @@ static float byte_price(const Plan *plan) {
             size += (float)routine->size;
     }
     const float least_size = 256;
-    return round_to_step(cycles / (size < least_size ? least_size : size) / SIZE_PER_TIME);
+    plan->cycles = round_to_step(cycles);
+    plan->byte_price =
+        round_to_step(cycles / (size < least_size ? least_size : size) / SIZE_PER_TIME);
 }
 
 static bool is_runtime(const Plan *plan, RoutineId id) {
@@ -107,7 +109,7 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
 }
 
 void plan_copies(Plan *plan) {
-    plan->byte_price = byte_price(plan);
+    set_prices(plan);
     bool unrolls = plan->goal == GOAL_SPEED && plan_runs(plan, "unroll");
     for (uint32_t i = 0; i < plan->order.count; i++) {
         RoutinePlan *routine = &plan->routines[plan->order.items[i]];

@@ -84,6 +84,7 @@ typedef struct {
     uint32_t effect_words;
     VECTOR(SymbolId) globals; // by their bit in `Effects`
     uint8_t *copies;  // by node: 1 for a call to inline; for a loop, copies of its body if over 1
+    float cycles;     // of the whole run, roughly
     float byte_price; // the cycles, over the whole run, that one more byte of code has to save
 } Plan;
 

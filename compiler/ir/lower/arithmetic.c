@@ -12,6 +12,18 @@ static Number low_of(Number a) {
     return (Number){a.low, 0};
 }
 
+static Number multiply_by_runtime(Lowerer *l, Number a, Number b) {
+    Function *f = l->f;
+    if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
+        return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
+                             number_size(a), false);
+    if (fits_byte(f, a) && fits_byte(f, b))
+        return call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
+    if (fits_byte(f, b))
+        return call_helper(l, HELPER_MULTIPLY_16_BY_8, a, low_of(b));
+    return call_helper(l, HELPER_MULTIPLY_16, a, b);
+}
+
 static Number multiply(Lowerer *l, Number a, Number b) {
     Function *f = l->f;
     if (number_constant(f, a) >= 0 && number_constant(f, b) < 0)
@@ -21,15 +33,10 @@ static Number multiply(Lowerer *l, Number a, Number b) {
     if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most ||
                         number_constant(f, a) >= 0))
         return lower_scaled(l, a, (uint32_t)factor, UINT32_MAX);
-    if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
-        return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
-                             number_size(a), false);
-    if (fits_byte(f, a) && fits_byte(f, b))
-        return call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
-    if (fits_byte(f, a) || fits_byte(f, b))
-        return fits_byte(f, b) ? call_helper(l, HELPER_MULTIPLY_16_BY_8, a, low_of(b))
-                               : call_helper(l, HELPER_MULTIPLY_16_BY_8, b, low_of(a));
-    return call_helper(l, HELPER_MULTIPLY_16, a, b);
+    // The smaller goes second: a routine stops when the bits of that run out.
+    if (number_max(f, a) < number_max(f, b))
+        return multiply_by_runtime(l, b, a);
+    return multiply_by_runtime(l, a, b);
 }
 
 static bool is_power_of_two(int32_t value) {

@@ -86,7 +86,7 @@ static Value add_phi(Function *f, CellId cell, Facts facts) {
     return ir_emit(f, phi);
 }
 
-static Value merge(Function *f, const Path *paths, uint32_t slot, CellId cell) {
+static inline Value merge(Function *f, const Path *paths, uint32_t slot, CellId cell) {
     Value first = value_on(paths, slot, cell);
     const Path *path = paths->next;
     while (path && value_on(path, slot, cell) == first)
@@ -108,12 +108,22 @@ static Value merge(Function *f, const Path *paths, uint32_t slot, CellId cell) {
     return phi;
 }
 
+static void restore(Value *values, uint32_t count, const Value *saved, uint32_t saved_count) {
+    uint32_t common = count < saved_count ? count : saved_count;
+    memcpy(values, saved, sizeof *values * common);
+    memset(values + common, 0, sizeof *values * (count - common));
+}
+
 static void take_values(Lowerer *l, const Path *paths) {
     uint32_t unwritten = 0;
     Value *accesses = memcpy(l->f->builder->accesses, paths->accesses, sizeof paths->accesses);
     for (const Path *path = paths->next; path; path = path->next)
         for (uint32_t i = 0; i < REMEMBERED_ACCESSES; i++)
             accesses[i] = accesses[i] == path->accesses[i] ? accesses[i] : 0;
+    restore(l->slots.items, l->slots.count, paths->slots, paths->slot_count);
+    restore(l->states.items, l->states.count, paths->states, paths->state_count);
+    if (!paths->next)
+        return;
     for (uint32_t slot = 1; slot < l->slots.count; slot++)
         l->slots.items[slot] = merge(l->f, paths, slot, 0);
     for (CellId cell = 1; cell < l->states.count; cell++) {

@@ -107,9 +107,9 @@ static bool accept_offer(const Offers *offers, State *state) {
 
 // A value that is no longer needed may still save a load, if every edge has it.
 static Value common_leftover(const Selector *s, BlockId id, Register reg) {
-    Value root = ir_root(s->f, s->exits[ir_edge(s->f, id, 0).from].holds[reg]);
+    Value root = s->roots[s->exits[ir_edge(s->f, id, 0).from].holds[reg]];
     for (uint32_t i = 1; i < ir_block(s->f, id)->edge_count; i++)
-        if (ir_root(s->f, s->exits[ir_edge(s->f, id, i).from].holds[reg]) != root)
+        if (s->roots[s->exits[ir_edge(s->f, id, i).from].holds[reg]] != root)
             return 0;
     return root;
 }
@@ -183,13 +183,13 @@ static void agree_on_flags(Selector *s, BlockId id, State *state) {
         carry = i && carry != s->state.carry ? CARRY_UNKNOWN : s->state.carry;
         for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
             Value source = value_on_edge(s, id, i, state->holds[reg]);
-            if (!source || s->state.flags != ir_root(s->f, source))
+            if (!source || s->state.flags != s->roots[source])
                 flagged &= ~(1U << reg);
         }
     }
     s->steps.count = steps;
     state->carry = (uint8_t)carry;
-    state->flags = flagged ? ir_root(s->f, state->holds[__builtin_ctz(flagged)]) : 0;
+    state->flags = flagged ? s->roots[state->holds[__builtin_ctz(flagged)]] : 0;
 }
 
 State choose_join(Selector *s, BlockId id) {

@@ -64,7 +64,7 @@ void emit_skip(Selector *s, Mnemonic branch) {
 static void set_register(Selector *s, Register reg, Value value, bool is_dirty) {
     s->state.holds[reg] = value;
     s->state.dirty = (uint8_t)((s->state.dirty & ~(1U << reg)) | (unsigned)is_dirty << reg);
-    s->state.flags = ir_root(s->f, value);
+    s->state.flags = s->roots[value];
 }
 
 void emit_transfer(Selector *s, Register from, Register to) {
@@ -74,8 +74,9 @@ void emit_transfer(Selector *s, Register from, Register to) {
 }
 
 void emit_load(Selector *s, Register reg, Value value, Operand operand) {
-    int before = ir_constant(s->f, s->state.holds[reg]), after = ir_constant(s->f, value);
-    int step = reg != REGISTER_A && before >= 0 && after >= 0 ? (after - before) & 255 : 0;
+    bool may_step = reg != REGISTER_A && operand.mode == MODE_LOW && !operand.base;
+    int before = may_step ? ir_constant(s->f, s->state.holds[reg]) : -1;
+    int step = before >= 0 ? (operand.offset - before) & 255 : 0;
     if (step == 1 || step == 255)
         emit_implied(s, (step == 1 ? M_INX : M_DEX) + (reg == REGISTER_Y));
     else
@@ -98,7 +99,7 @@ Operand immediate(int number) {
 }
 
 Operand immediate_of(const Selector *s, Value value) {
-    const Inst *inst = ir_inst(s->f, ir_root(s->f, value));
+    const Inst *inst = ir_inst(s->f, s->roots[value]);
     if (inst->op == OP_CONST)
         return immediate(inst->number);
     return (Operand){inst->op == OP_ADDRESS_LOW ? MODE_LOW : MODE_HIGH, BASE_OBJECT, 0,
@@ -108,16 +109,6 @@ Operand immediate_of(const Selector *s, Value value) {
 Operand home_operand(HomeId home) {
     assert(home);
     return (Operand){MODE_DIRECT, BASE_HOME, .target = home};
-}
-
-unsigned holders(const Selector *s, Value value) {
-    return holds(s, REGISTER_A, value) | holds(s, REGISTER_X, value) << 1 |
-           holds(s, REGISTER_Y, value) << 2;
-}
-
-unsigned dirty_holders(const State *state, Value value) {
-    return state->dirty & ((state->holds[0] == value) | (state->holds[1] == value) << 1 |
-                           (state->holds[2] == value) << 2);
 }
 
 void flush(Selector *s, Value value) {
@@ -149,7 +140,7 @@ static void fetch_folded(Selector *s, Value value, Register reg) {
     unsigned locked = s->locked;
     Operand operand = address_of(s, load, ANY_INDEX & ~(1U << reg) & ~locked);
     // If this was the index's last use, it need not be saved.
-    if (ir_inst(s->f, s->state.holds[reg])->root == ir_root(s->f, load->in[IN_INDEX]) &&
+    if (ir_inst(s->f, s->state.holds[reg])->root == s->roots[load->in[IN_INDEX]] &&
         s->m->values[s->state.holds[reg]].uses == 1)
         vacate(s, reg);
     else
@@ -174,7 +165,7 @@ void fetch(Selector *s, Value value, Register reg) {
     } else {
         evict(s, reg);
         Operand operand = as_operand(s, value, 0);
-        emit_load(s, reg, is_immediate(s, value) ? ir_root(s->f, value) : value, operand);
+        emit_load(s, reg, is_immediate(s, value) ? s->roots[value] : value, operand);
     }
 }
 

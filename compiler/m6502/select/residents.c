@@ -2,6 +2,7 @@
 // choose first. A hot loop is selected with each of a few guesses, and keeps the cheapest.
 #include "compiler/m6502/select/select.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_RIVALS = 6, LONGEST_TRIED = 600 };
@@ -97,9 +98,9 @@ static State arrival(const Contest *c) {
         state.holds[reg] = value;
         bool is_clean = !(end.dirty >> reg & 1) && home_of(s, end.holds[reg]) == home_of(s, value);
         state.dirty |= (unsigned)(is_own_phi(c, value) && !is_clean) << reg;
-        if (end.flags == ir_root(s->f, end.holds[reg]) &&
+        if (end.flags == s->roots[end.holds[reg]] &&
             ir_inst(s->f, ir_block(s->f, c->loop->header)->last)->in[0] == value)
-            state.flags = ir_root(s->f, value);
+            state.flags = s->roots[value];
     }
     return state;
 }
@@ -112,12 +113,13 @@ static void try_entry(Contest *c, State entry) {
     c->tried[c->tried_count++] = entry;
     s->loops[c->id].entry = s->entries[c->loop->header] = entry;
     s->changes = 0;
-    find_wishes(s, c->loop->header, c->loop->latch);
-    float cost = select_blocks(s, c->loop->header, c->loop->latch, false);
     int setup = (entry.carry != CARRY_UNKNOWN) * TRANSFER_COST;
     for (Register reg = 0; reg < REGISTER_COUNT; reg++)
         setup += entry.holds[reg] && !(entry.dirty >> reg & 1) ? TRANSFER_COST : 0;
-    cost += (float)setup * ir_block(s->f, ir_edge(s->f, c->loop->header, 0).from)->frequency;
+    float cost = (float)setup * ir_block(s->f, ir_edge(s->f, c->loop->header, 0).from)->frequency;
+    find_wishes(s, c->loop->header, c->loop->latch);
+    cost += select_blocks(s, c->loop->header, c->loop->latch,
+                          c->tried_count == 1 ? INFINITY : c->best_cost);
     if (c->tried_count == 1 || cost < c->best_cost) {
         c->best = entry;
         c->best_cost = cost;
@@ -140,19 +142,21 @@ void choose_residents(Selector *s, LoopId id) {
     Rival first = take_best(&c), second = take_best(&c);
     bool first_in_y = first.bias < second.bias - (second.value ? 0 : 0.01F);
     Value x = first_in_y ? second.value : first.value, y = first_in_y ? first.value : second.value;
-    if (!loop->is_hot) {
-        bool is_innermost =
-            id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
+    bool is_innermost =
+        id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
+    if (loop->effort < (is_innermost ? EFFORT_SOME : EFFORT_FULL)) {
         if (is_innermost)
             s->loops[id].entry = with_indexes(&c, called >> REGISTER_X & 1 || first_in_y ? 0 : x,
                                               called >> REGISTER_Y & 1 || !first_in_y ? 0 : y);
         return;
     }
     try_entry(&c, with_indexes(&c, x, y));
-    try_entry(&c, with_indexes(&c, first.value, 0));
-    try_entry(&c, with_indexes(&c, y, x));
-    try_entry(&c, with_indexes(&c, 0, 0));
-    if (c.accumulator && c.accumulator != c.best.holds[REGISTER_X] &&
+    if (loop->effort == EFFORT_FULL) {
+        try_entry(&c, with_indexes(&c, first.value, 0));
+        try_entry(&c, with_indexes(&c, y, x));
+        try_entry(&c, with_indexes(&c, 0, 0));
+    }
+    if (loop->effort == EFFORT_FULL && c.accumulator && c.accumulator != c.best.holds[REGISTER_X] &&
         c.accumulator != c.best.holds[REGISTER_Y]) {
         State entry = c.best;
         entry.holds[REGISTER_A] = c.accumulator;

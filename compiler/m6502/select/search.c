@@ -4,21 +4,23 @@
 
 #include <string.h>
 
-enum { HOT_WIDTH = 5, USUAL_WIDTH = 2 };
+enum { WIDEST = 5 };
 
 // The best states so far, best first.
 typedef struct {
-    State states[HOT_WIDTH];
-    int ranks[HOT_WIDTH];
+    State states[WIDEST];
+    int ranks[WIDEST];
     uint32_t count, width;
 } Beam;
 
 // A state this far behind the best is not worth following.
-enum { HOPELESS = 2 * LOAD_COST };
+static int hopeless(const Beam *beam) {
+    return beam->ranks[0] + (beam->width == WIDEST ? 2 * LOAD_COST : LOAD_COST + 4);
+}
 
 static bool offer(Beam *beam, const State *state, int rank) {
     uint32_t at = 0;
-    if (beam->count && rank > beam->ranks[0] + HOPELESS)
+    if (beam->count && rank > hopeless(beam))
         return false;
     while (at < beam->count && memcmp(&beam->states[at], state, offsetof(State, cost)) != 0)
         at++;
@@ -52,7 +54,7 @@ static bool next_choices(Selector *s) {
     return false;
 }
 
-static void expand(Selector *s, const State *from, Beam *beam) {
+static void expand(Selector *s, const State *from, bool is_alone, Beam *beam) {
     const Inst *inst = ir_inst(s->f, s->value);
     do {
         uint32_t steps = s->steps.count;
@@ -61,14 +63,18 @@ static void expand(Selector *s, const State *from, Beam *beam) {
         s->choice_count = 0;
         apply_rule(s, inst);
         drop_dead_values(s, &s->state, s->position);
-        if (!offer(beam, &s->state, s->state.cost - state_worth(s, &s->state, s->position)))
+        bool has_rivals = !is_alone || s->choice_count;
+        if (!offer(beam, &s->state,
+                   has_rivals ? s->state.cost - state_worth(s, &s->state, s->position) : 0))
             s->steps.count = steps;
     } while (next_choices(s));
 }
 
 static State search_block(Selector *s, BlockId id) {
     const Function *f = s->f;
-    uint32_t width = f->loops.items[ir_block(f, id)->loop].is_hot ? HOT_WIDTH : USUAL_WIDTH;
+    static const uint8_t widths[] = {
+        [EFFORT_LITTLE] = 2, [EFFORT_SOME] = 3, [EFFORT_FULL] = WIDEST};
+    uint32_t width = widths[f->loops.items[ir_block(f, id)->loop].effort];
     Beam beams[2], *now = beams, *next = beams + 1;
     now->states[0] = s->entries[id];
     now->count = 1;
@@ -82,9 +88,10 @@ static State search_block(Selector *s, BlockId id) {
         s->origin = inst->origin;
         next->count = 0;
         next->width = width;
+        while (now->count > 1 && now->ranks[now->count - 1] > hopeless(now))
+            now->count--;
         for (uint32_t i = 0; i < now->count; i++)
-            if (i == 0 || now->ranks[i] <= now->ranks[0] + HOPELESS)
-                expand(s, &now->states[i], next);
+            expand(s, &now->states[i], now->count == 1, next);
         Beam *done = now;
         now = next;
         next = done;
@@ -161,11 +168,12 @@ static float enter_block(Selector *s, BlockId id, bool is_final) {
     return cost;
 }
 
-float select_blocks(Selector *s, BlockId first, BlockId last, bool is_final) {
+float select_blocks(Selector *s, BlockId first, BlockId last, float to_beat) {
+    bool is_final = to_beat == 0;
     const Function *f = s->f;
     LoopId within = is_final ? 0 : ir_block(f, first)->loop;
     float cost = 0;
-    for (BlockId id = first; id <= last; id++) {
+    for (BlockId id = first; id <= last && (is_final || cost < to_beat); id++) {
         const Block *block = ir_block(f, id);
         if (!ir_loop_holds(f, within, id))
             continue;
@@ -215,6 +223,10 @@ void machine_select(Machine *m) {
         .exits = ARENA_ARRAY(m->arena, State, f->blocks.count),
         .loops = ARENA_ARRAY(m->arena, LoopChoice, f->loops.count),
     };
+    Value *roots = arena_take(m->arena, sizeof *roots * f->insts.count);
+    for (Value value = 0; value < f->insts.count; value++)
+        roots[value] = ir_root(f, value);
+    s.roots = roots;
     find_index_values(m);
     for (LoopId loop = f->loops.count - 1; loop; loop--)
         if (f->loops.items[loop].latch)
@@ -232,6 +244,6 @@ void machine_select(Machine *m) {
     drop_dead_values(&s, entry, m->blocks[1].span.from);
     s.changes = 0;
     find_wishes(&s, 1, f->blocks.count - 1);
-    select_blocks(&s, 1, f->blocks.count - 1, true);
+    select_blocks(&s, 1, f->blocks.count - 1, 0);
     m->changes = s.changes;
 }

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     Machine *m;
     const Function *f;
+    const Value *roots; // by value: a compact copy, as the search asks for little else
     VECTOR(Step) steps;
     int cycle_cost, byte_cost;
     Wishes *wishes;         // by position: those just after it
@@ -89,9 +90,7 @@ void set_carry(Selector *s, Carry carry);
 Operand immediate(int number);
 Operand immediate_of(const Selector *s, Value value);
 Operand home_operand(HomeId home);
-// The registers that hold the same as `value`, and those that hold its only copy.
-unsigned holders(const Selector *s, Value value);
-unsigned dirty_holders(const State *state, Value value);
+
 void flush(Selector *s, Value value);
 // Saves what `reg` holds, if it is needed once this instruction is done.
 void vacate(Selector *s, Register reg);
@@ -110,7 +109,20 @@ static inline bool is_immediate(const Selector *s, Value value) {
 }
 
 static inline bool holds(const Selector *s, Register reg, Value value) {
-    return ir_root(s->f, s->state.holds[reg]) == ir_root(s->f, value);
+    return s->roots[s->state.holds[reg]] == s->roots[value];
+}
+
+// The registers that hold the same as `value`.
+static inline unsigned holders(const Selector *s, Value value) {
+    const Value *held = s->state.holds, root = s->roots[value];
+    return (s->roots[held[0]] == root) | (s->roots[held[1]] == root) << 1 |
+           (s->roots[held[2]] == root) << 2;
+}
+
+// The registers that hold it while its home does not.
+static inline unsigned dirty_holders(const State *state, Value value) {
+    return state->dirty & ((state->holds[0] == value) | (state->holds[1] == value) << 1 |
+                           (state->holds[2] == value) << 2);
 }
 
 // Whether N or Z alone decides a test.
@@ -157,8 +169,9 @@ State choose_join(Selector *s, BlockId block);
 // Emits, from a new list of steps, what leads to the successor's entry state.
 void cross_edge(Selector *s, Edge edge);
 
-// search.c: selects the blocks from `first` to `last`, given the first one's entry. Returns their
-// cost, weighted by frequency.
-float select_blocks(Selector *s, BlockId first, BlockId last, bool is_final);
+// search.c: selects the blocks from `first` to `last`, given the first one's entry, and returns
+// their cost, weighted by frequency. With `to_beat` it is only a trial of a loop, which stops once
+// it costs that much.
+float select_blocks(Selector *s, BlockId first, BlockId last, float to_beat);
 // residents.c
 void choose_residents(Selector *s, LoopId loop);

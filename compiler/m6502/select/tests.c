@@ -3,19 +3,19 @@
 
 // Tests N or Z. False if the value is in a register but the flags are not its own.
 static bool test_flags(Selector *s, Value value) {
-    if (s->state.flags == ir_root(s->f, value))
+    if (s->state.flags == s->roots[value])
         return true;
     unsigned ready = holders(s, value);
     if (ready & 1 << REGISTER_A || (ready && choose(s, 2)))
         return false;
     fetch(s, value, choose_register(s, 1 << REGISTER_A | (ready ? 0 : useful_registers(s, value))));
-    return s->state.flags == ir_root(s->f, value);
+    return s->state.flags == s->roots[value];
 }
 
 static bool was_compared(const Selector *s, const Inst *inst) {
     const Inst *earlier = ir_inst(s->f, s->state.flags);
-    return earlier->op > OP_RETURN && ir_root(s->f, earlier->in[0]) == ir_root(s->f, inst->in[0]) &&
-           ir_root(s->f, earlier->in[1]) == ir_root(s->f, inst->in[1]);
+    return earlier->op > OP_RETURN && s->roots[earlier->in[0]] == s->roots[inst->in[0]] &&
+           s->roots[earlier->in[1]] == s->roots[inst->in[1]];
 }
 
 static void compare(Selector *s, Value first, Value second) {

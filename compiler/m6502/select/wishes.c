@@ -14,7 +14,7 @@ static const Wish *find_wish(const Wishes *wishes, Value root) {
 }
 
 int wish_for(const Selector *s, uint32_t position, Value value, Register reg) {
-    return find_wish(&s->wishes[position], ir_root(s->f, value))->gain[reg];
+    return find_wish(&s->wishes[position], s->roots[value])->gain[reg];
 }
 
 int state_worth(const Selector *s, const State *state, uint32_t position) {
@@ -23,7 +23,7 @@ int state_worth(const Selector *s, const State *state, uint32_t position) {
         Value value = state->holds[reg];
         if (!value)
             continue;
-        const Wish *wish = find_wish(&s->wishes[position], ir_root(s->f, value));
+        const Wish *wish = find_wish(&s->wishes[position], s->roots[value]);
         int gain = wish->gain[reg];
         Register twin = value == state->holds[A]   ? REGISTER_A
                         : value == state->holds[X] ? REGISTER_X
@@ -49,7 +49,7 @@ static int total(const Wish *wish) {
 static Wish *add(const Selector *s, Wishes *wishes, Value value, int a, int x, int y) {
     if (!value || is_immediate(s, value) || a + x + y == 0)
         return NULL;
-    Value root = ir_root(s->f, value);
+    Value root = s->roots[value];
     Wish *wish = wishes->items;
     for (Wish *at = wishes->items; at < wishes->items + WISH_COUNT && wish->root != root; at++)
         wish = at->root == root || total(at) < total(wish) ? at : wish;
@@ -80,7 +80,7 @@ static void lose(Wishes *wishes, unsigned mask) {
 static Wish take(const Selector *s, Wishes *wishes, Value value) {
     for (int i = 0; i < WISH_COUNT; i++) {
         Wish wish = wishes->items[i];
-        if (wish.root != ir_root(s->f, value))
+        if (wish.root != s->roots[value])
             continue;
         if (wish.root == value)
             wishes->items[i] = (Wish){0};
@@ -94,7 +94,7 @@ static void use_index(const Selector *s, Wishes *wishes, const Inst *access, boo
     if (!index)
         return;
     for (Wish *wish = wishes->items; wish < wishes->items + WISH_COUNT; wish++) {
-        if (wish->root == ir_root(s->f, index))
+        if (wish->root == s->roots[index])
             continue;
         wish->gain[X] = (uint8_t)(wish->gain[X] * 7 / 8);
         wish->gain[Y] = (uint8_t)(!ir_has_pointer(access) ? wish->gain[Y] * 7 / 8 : 0);
@@ -114,11 +114,10 @@ static Value flag_setter(const Function *f, const Inst *test) {
 
 static void use_operands(const Selector *s, Wishes *wishes, const Inst *inst, bool needs_a) {
     int operands = inst->op == OP_STORE ? 1 : 2;
-    if (is_flag_test(s->f, inst) &&
-        ir_root(s->f, inst->in[0]) == ir_root(s->f, flag_setter(s->f, inst)))
+    if (is_flag_test(s->f, inst) && s->roots[inst->in[0]] == s->roots[flag_setter(s->f, inst)])
         return;
     for (int i = 0; i < operands; i++) {
-        if (is_folded(s->f, inst->in[i]) && ir_root(s->f, inst->in[i]) == inst->in[i])
+        if (is_folded(s->f, inst->in[i]) && s->roots[inst->in[i]] == inst->in[i])
             continue;
         bool is_reversed = i == 1 && (inst->op == OP_SUB || inst->op > OP_EQUAL);
         int in_a = is_reversed ? NEARLY : LOAD_COST;
@@ -176,7 +175,7 @@ static void add_successor(const Selector *s, Wishes *wishes, BlockId id, int sid
     }
     for (const Wish *wish = ahead.items; wish < ahead.items + WISH_COUNT; wish++) {
         Value value = value_on_edge(s, next, block->entry[side], wish->root);
-        bool is_new = !find_wish(wishes, ir_root(s->f, value))->root;
+        bool is_new = !find_wish(wishes, s->roots[value])->root;
         Wish *added = add(s, wishes, value, wish->gain[A] * share / 16, wish->gain[X] * share / 16,
                           wish->gain[Y] * share / 16);
         if (added && (is_new || share > 8))

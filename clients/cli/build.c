@@ -139,7 +139,7 @@ static Status build_if_changed(Invocation *invocation, Job *job, Digest *last) {
         status = finish(invocation, job);
         terminal_note("watching for changes; Ctrl-C stops");
     }
-    *last = inputs;
+    *last = status == STATUS_UNAVAILABLE ? (Digest){0} : inputs;
     return status;
 }
 

@@ -86,12 +86,12 @@ int sandbox_check(Sandbox *sandbox, const char *path) {
     const char *real;
     while (!(real = path_real(sandbox->arena, path))) {
         struct stat status;
-        if (errno != ENOENT)
-            return errno;
+        const char *folder = path_folder(sandbox->arena, path);
         // Where a dangling link, or `..` after a missing folder, leads is not known yet.
-        if (lstat(path, &status) == 0 || strcmp(path_name(path), "..") == 0)
+        if (lstat(path, &status) == 0 || strcmp(path_name(path), "..") == 0 ||
+            !strcmp(folder, path))
             return FILE_OUTSIDE;
-        path = path_folder(sandbox->arena, path);
+        path = folder;
     }
     return holds(sandbox, real) ? 0 : FILE_OUTSIDE;
 }

@@ -4,6 +4,7 @@
 #include "compiler/base/source.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 // No request may be larger, so gathering stops there.
@@ -21,7 +22,8 @@ typedef struct {
 typedef struct {
     uint32_t file;
     const char *text, *code;
-    bool follows; // what it names in turn is needed too
+    bool follows;       // what it names in turn is needed too
+    bool may_be_unused; // as are the parts of an asset that the program does not pick
 } Mention;
 
 typedef struct {
@@ -166,6 +168,11 @@ static void add_file(Gatherer *g, const char *key, Mention mention) {
         return;
     uint32_t index;
     int error = obtain(g, key, &index);
+    // The same answer whether it exists or not, so that a build's log reveals nothing.
+    if (error && !(mention.may_be_unused && is_missing(error)) &&
+        !find_user_file(g->project, key) &&
+        sandbox_check(&g->project->sandbox, project_path(g->project, key)))
+        error = FILE_OUTSIDE;
     if (error)
         VECTOR_PUSH(g->arena, g->failed, key);
     else if (mention.follows)
@@ -211,6 +218,7 @@ static void add_references(Gatherer *g, uint32_t index) {
     InputFile file = g->files.items[index];
     FileReferences references = compiler_references(g->arena, &file);
     Mention mention = {.file = index, .code = CODE_UNREADABLE, .follows = true};
+    mention.may_be_unused = index > 0 && !path_ends_with(file.name, ".nsp");
     for (size_t i = 0; i < references.units.count; i++) {
         mention.text = references.units.items[i];
         add_unit(g, mention.text, mention);
@@ -229,6 +237,14 @@ static void add_option_files(Gatherer *g) {
         add_file(g, options->metasprites.items[i], (Mention){.code = CODE_METASPRITE_UNREADABLE});
 }
 
+static int compare_places(const void *left, const void *right) {
+    const Diagnostic *a = left, *b = right;
+    int order = strcmp(a->file, b->file);
+    order = order ? order : (a->line > b->line) - (a->line < b->line);
+    order = order ? order : (a->column > b->column) - (a->column < b->column);
+    return order ? order : strcmp(a->message, b->message);
+}
+
 Status gather_program(Project *project, Gathered *gathered) {
     *gathered = (Gathered){0};
     Gatherer g = {.arena = project->sandbox.arena, .project = project, .gathered = gathered};
@@ -241,6 +257,9 @@ Status gather_program(Project *project, Gathered *gathered) {
     add_option_files(&g);
     for (uint32_t next = 0; next < g.queue.count && !g.is_full; next++)
         add_references(&g, g.queue.items[next]);
+    if (gathered->refusals.count)
+        qsort(gathered->refusals.items, gathered->refusals.count, sizeof(Diagnostic),
+              compare_places);
     gathered->request = (CompileRequest){.entry = g.files.items[entry].name,
                                          .files = g.files.items,
                                          .file_count = g.files.count,

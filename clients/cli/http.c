@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_REPLY_BYTES = 64 << 20, CONNECT_SECONDS = 10 };
+enum { MAX_REPLY_BYTES = 32 << 20, CONNECT_SECONDS = 10 };
 
 #define CURL_FUNCTIONS(X)                                                                          \
     X(easy_init)                                                                                   \
@@ -90,7 +90,7 @@ static void describe_failure(Http *http, CURLcode code, HttpReply *reply) {
     if (reply->was_cut)
         reply->failure = text_format(http->arena, "the reply was cut off: %s", detail);
     else if (code == CURLE_WRITE_ERROR)
-        reply->failure = "the reply is larger than 64 MiB";
+        reply->failure = "the reply is larger than 32 MiB";
     else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
         reply->failure = "the reply is not HTTP";
     else if (code == CURLE_PEER_FAILED_VERIFICATION)

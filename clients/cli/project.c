@@ -148,9 +148,10 @@ static Status add_unit_folders(const Invocation *invocation, Project *project) {
 // `choices` has a comma before and after each.
 static bool are_known(Arena *arena, const char *flag, Names words, const char *choices) {
     for (size_t i = 0; i < words.count; i++) {
-        if (strchr(words.items[i], ',') || !strstr(choices, text_format(arena, ",%s,", words.items[i]))) {
-            command_fail(STATUS_USAGE, "there is no '%s' to %s\nChoose from %.*s.", words.items[i], flag,
-                         (int)strlen(choices) - 2, choices + 1);
+        if (strchr(words.items[i], ',') ||
+            !strstr(choices, text_format(arena, ",%s,", words.items[i]))) {
+            command_fail(STATUS_USAGE, "there is no '%s' to %s\nChoose from %.*s.", words.items[i],
+                         flag, (int)strlen(choices) - 2, choices + 1);
             return false;
         }
     }

@@ -98,7 +98,9 @@ static bool fail_with_error(Remote *remote, int code, const char *message) {
 static bool fail_with_nonsense(Remote *remote, Bytes body) {
     const char *text = (const char *)body.data;
     text += strspn(text, " \t\r\n");
-    const char *what = *text == '<' ? "it is a web page" : body.size ? "it is incomplete or damaged" : "it is empty";
+    const char *what = *text == '<' ? "it is a web page"
+                       : body.size  ? "it is incomplete or damaged"
+                                    : "it is empty";
     return fail(remote, true,
                 text_format(remote->arena,
                             "the reply is not nescd's: %s\n"

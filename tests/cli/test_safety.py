@@ -22,6 +22,11 @@ class Reading(ClientCase):
         self.assertIn("main.nsp:2:35: error E7005", self.assert_stopped(1, "outside the project"))
         self.client("build", "--allow", "..")
 
+    def test_message_does_not_tell_what_exists_outside(self):
+        for path in ("../absent.bin", "../secret.bin/x", "../absent/x"):
+            self.write("main.nsp", reading(path))
+            self.assert_stopped(1, f"cannot use {path}: it lies outside the project")
+
     def test_sibling_whose_name_starts_like_the_root(self):
         self.write("../project2/a.bin", "x")
         self.write("main.nsp", reading("../project2/a.bin"))

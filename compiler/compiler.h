@@ -34,6 +34,11 @@ typedef struct {
     void (*put)(void *context, CachedKind kind, Bytes key, Bytes value);
 } CompilerCache;
 
+// What `emit`, `dump` and `disable` below may list.
+#define EMITTED_KINDS "asm,mlb,nl"
+#define DUMPED_STAGES "tokens,tree,types,plan,ir,opt,bytes,asm,frames,cycles"
+#define OPTIONAL_PASSES "carries,cells,counters,fold,hoist,inline,search,sink,unroll"
+
 // Files are named by their keys in the request. NULL or empty means not given.
 typedef struct {
     const char *chr, *nametable, *nametable_tiles, *nametable_attributes, *collision_map;

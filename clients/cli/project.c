@@ -19,7 +19,7 @@ const Option project_options[] = {
     {"unit-folder", "DIR", "look for units here too; may be repeated", 0},
     {"allow", "DIR", "let the project use files in this folder; may be repeated", 0},
     {"optimize", "LEVEL", "-O0 turns the optimizer off, -O1 on", 'O'},
-    {"disable", "PASSES", "skip optimizer passes, to find the one behind a wrong result", 0},
+    {"disable", "PASSES", "skip some of " OPTIONAL_PASSES, 0},
     {"deny-warnings", NULL, "fail if there is a warning", 0},
     {"json", NULL, "print the result as JSON", 0},
     {0},
@@ -172,7 +172,8 @@ static Status add_flags(const Invocation *invocation, Project *project) {
     options->time = command_has(invocation, "time");
     options->deny_warnings |= command_has(invocation, "deny-warnings");
     if (!are_known(invocation->arena, "emit", options->emit, "," EMITTED_KINDS ",") ||
-        !are_known(invocation->arena, "dump", options->dump, "," DUMPED_STAGES ","))
+        !are_known(invocation->arena, "dump", options->dump, "," DUMPED_STAGES ",") ||
+        !are_known(invocation->arena, "disable", options->disable, "," OPTIONAL_PASSES ","))
         return STATUS_USAGE;
     uint32_t level = !options->unoptimized;
     if (!command_number(invocation, "optimize", 0, 3, &level))

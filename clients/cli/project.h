@@ -2,9 +2,6 @@
 #pragma once
 #include "clients/cli/invocation.h"
 
-#define EMITTED_KINDS "asm,mlb,nl"
-#define DUMPED_STAGES "tokens,tree,types,plan,ir,opt,bytes,asm,frames,cycles"
-
 enum { MAX_FILE_BYTES = 16 << 20 };
 
 // A file that the command line named, and that the project's rules therefore do not bind.

@@ -7,7 +7,7 @@ import re
 import subprocess
 import time
 
-from client_case import CLIENT, ENVIRONMENT, ClientCase, program, reading, unit
+from client_case import CLIENT, ENVIRONMENT, ROOT, ClientCase, program, reading, unit
 
 COMMANDS = ["build", "check", "replay", "test", "new", "explain", "stats", "call"]
 CHR = bytes(range(256)) * 32
@@ -131,6 +131,14 @@ class Outputs(ClientCase):
         self.assertIn("lda", done.stdout)
         self.assertRegex(done.stderr, r"total +\d+ us")
         self.refused(2, "elf", "build", "--emit", "elf")
+
+    def test_every_pass_can_be_disabled(self):
+        self.write("main.nsp", program())
+        sources = "".join(path.read_text() for path in ROOT.glob("compiler/**/*.c"))
+        passes = set(re.findall(r'plan_runs\([^"()]*"(\w+)"', sources))
+        self.assertIn("inline", passes)
+        self.client("build", "--disable", ",".join(passes))
+        self.refused(2, "no 'inlining' to disable", "build", "--disable", "inlining")
 
     def test_a_cache_file_is_used_only_if_named(self):
         self.write("main.nsp", program())

@@ -1,20 +1,27 @@
 // profile.c: charges each instruction's cycles to its address, and sums them by origin at the end.
+// All that a builtin does is charged to the call, under a second address: the call's plus CALLS.
 #include "clients/replay/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ADDRESSES = 0x10000, SHOWN_ROUTINES = 15, SHOWN_LINES = 15, SHOWN_IN_WORST = 5 };
+enum {
+    CALLS = 0x10000,
+    ADDRESSES = 2 * CALLS,
+    SHOWN_ROUTINES = 15,
+    SHOWN_LINES = 15,
+    SHOWN_IN_WORST = 5
+};
 
 typedef struct {
-    uint16_t address;
-    uint32_t cycles;
+    uint32_t address, cycles;
 } Sample;
 
 struct Profile {
     Replay *replay;
     VECTOR(FrameCost) frames;
-    uint32_t worst; // an index into `frames`
+    uint32_t worst;              // an index into `frames`
+    const char *builtins[CALLS]; // by the address of the call
     uint64_t totals[ADDRESSES];
     uint32_t cycles[ADDRESSES]; // of the frame in progress
     VECTOR(Sample) touched;     // its addresses
@@ -22,7 +29,7 @@ struct Profile {
 };
 
 typedef struct {
-    const char *routine, *file; // `file` is NULL without debug information
+    const char *routine, *file; // `file` may be NULL
     uint32_t line;
     uint64_t cycles;
 } Row;
@@ -31,9 +38,15 @@ typedef VECTOR(Row) Rows;
 
 static void charge(void *context, uint16_t pc, uint32_t cycles) {
     Profile *profile = context;
-    if (!profile->cycles[pc])
-        VECTOR_PUSH(profile->replay->arena, profile->touched, (Sample){pc, 0});
-    profile->cycles[pc] += cycles;
+    const Progress *now = &profile->replay->now;
+    uint32_t address = pc;
+    if (now->call.kind && now->call.routine->builtin && !now->nmi.depth) {
+        profile->builtins[now->call.site] = now->call.routine->builtin;
+        address = CALLS + now->call.site;
+    }
+    if (!profile->cycles[address])
+        VECTOR_PUSH(profile->replay->arena, profile->touched, (Sample){address, 0});
+    profile->cycles[address] += cycles;
 }
 
 Profile *profile_start(Replay *replay) {
@@ -58,7 +71,7 @@ void profile_end_frame(Profile *profile) {
     }
     VECTOR_PUSH(arena, profile->frames, frame);
     for (uint32_t i = 0; i < profile->touched.count; i++) {
-        uint16_t address = profile->touched.items[i].address;
+        uint32_t address = profile->touched.items[i].address;
         if (is_worst)
             VECTOR_PUSH(arena, profile->worst_samples, (Sample){address, profile->cycles[address]});
         profile->totals[address] += profile->cycles[address];
@@ -68,12 +81,14 @@ void profile_end_frame(Profile *profile) {
 }
 
 // Without debug information, a routine is a page and a line is an address.
-static void add_row(const Profile *profile, Rows *rows, uint16_t address, uint64_t cycles,
+static void add_row(const Profile *profile, Rows *rows, uint32_t address, uint64_t cycles,
                     bool by_line) {
     Arena *arena = profile->replay->arena;
-    const Origin *origin = debug_user_origin(profile->replay->debug, address);
+    const Origin *origin = debug_user_origin(profile->replay->debug, address % CALLS);
     Row row = {.cycles = cycles};
-    if (origin)
+    if (address >= CALLS && !by_line)
+        row.routine = profile->builtins[address - CALLS];
+    else if (origin)
         row = (Row){origin->routine, origin->file, by_line ? origin->line : 0, cycles};
     else
         row.routine = by_line ? text_format(arena, "$%04X", address)

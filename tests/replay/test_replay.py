@@ -4,18 +4,20 @@ import struct
 import zlib
 from xml.etree import ElementTree
 
-from client import ProjectTest, movie, png_chunks
+from client import HERE, ProjectTest, movie, png_chunks
 
 FIVE_CHECKS = dict.fromkeys(["unsafe_writes", "queue", "shadow", "vblank", "cpu"], 0)
 PRESS_A = movie(*[""] * 20, "A", "A", *[""] * 8)
 PRESS_B = movie(*[""] * 20, "B", *[""] * 9)
 
 
-def foreign_rom(code):
-    """Turns on NMI and rendering, then runs `code` for ever. The NMI is an RTI."""
-    start = bytes.fromhex("2C0220 10FB" * 2 + "A91E 8D0120 A980 8D0020")
+def foreign_rom(code, nmi="40", waits="2C0220 10FB" * 2):
+    """Turns on NMI and rendering, then runs `code` for ever."""
+    start = bytes.fromhex(waits + "A91E 8D0120 A980 8D0020")
     program = start + bytes.fromhex(code) + bytes([0x4C, len(start), 0xC0])
-    prg = program.ljust(0x3FF9, b"\0") + bytes.fromhex("40 F9FF 00C0 F9FF")
+    prg = (program.ljust(0x100) + bytes.fromhex(nmi)).ljust(0x3FFA) + bytes.fromhex(
+        "00C1 00C0 00C1"
+    )
     return b"NES\x1a\x01\x01" + bytes(10) + prg + bytes(8192)
 
 
@@ -161,6 +163,15 @@ class Roms(ProjectTest):
             self.run_client("replay", "UNSAFE.NES", status=1),
             r"unsafe_writes: frame 0, scanline 261, at \$C014",
         )
+
+    def test_a_movie_stays_in_step_with_fceux(self):
+        # FCEUX 2.6.5 recorded this movie, with a reset in it. After this start-up code, it shows A
+        # to the third NMI, and to the eighth after the reset. Those two run an unofficial opcode.
+        waits = "78 A2FF 9A A900 8500 8D0020" + "2C0220 2C0220 10FB" * 3
+        nmi = "E600 A201 8E1640 CA 8E1640 AD1640 4A 900C A500 C903 D001 1A C908 D001 1A 40"
+        self.write("pads.nes", foreign_rom("", nmi, waits))
+        notes = self.result("replay", "pads.nes", "--input", HERE / "movies" / "fceux.fm2")["notes"]
+        self.assertEqual([(n["address"], n["times"]) for n in notes], [(0xC117, 1), (0xC11C, 1)])
 
     def test_wrong_files_get_a_clear_error(self):
         rom = foreign_rom("")

@@ -22,6 +22,10 @@ static const struct {
     {"nes.vram_clear", CALL_CLEAR_TRANSFERS},
     {"nes.screen_off", CALL_SWITCH_SCREEN},
     {"nes.screen_on", CALL_SWITCH_SCREEN},
+    {"nes.load_tileset", CALL_SWITCH_SCREEN},
+    {"nes.set_camera", CALL_SWITCH_SCREEN},
+    {"nes.show", CALL_REPLACE_SCREEN},
+    {"nes.load_level", CALL_REPLACE_SCREEN},
     {"nes.run_scene", CALL_NONE}, // the program runs inside it
     // The frame loop's own steps that share state with the NMI.
     {"runtime_end_frame", CALL_OTHER},

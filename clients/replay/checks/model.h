@@ -17,7 +17,8 @@ typedef enum {
     CALL_PRINT,
     CALL_PRINT_NUMBER,
     CALL_CLEAR_TRANSFERS,
-    CALL_SWITCH_SCREEN,
+    CALL_SWITCH_SCREEN,  // any call that may turn it off or on
+    CALL_REPLACE_SCREEN, // the same, and it cancels all that waits
 } CallKind;
 
 // The outermost call into the runtime that the main thread is in.

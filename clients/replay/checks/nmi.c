@@ -70,7 +70,7 @@ static void check_vblank(Replay *replay) {
                        cycles, replay->debug ? "the map promises" : "VBlank has",
                        replay_vblank_promise(replay));
 
-    if (!(nmi->mask & MASK_RENDERING) || replay->now.call.kind == CALL_SWITCH_SCREEN)
+    if (!(nmi->mask & MASK_RENDERING) || replay->now.call.kind >= CALL_SWITCH_SCREEN)
         return; // it may be the NMI's job to change them
     if ((ppu->control ^ nmi->control) & ~NAMETABLE_BITS)
         failure_add_at(replay, at, "the NMI leaves PPUCTRL at $%02X, not $%02X", ppu->control,

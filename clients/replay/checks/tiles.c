@@ -62,14 +62,15 @@ static void do_call(Replay *replay, TileQueue *queue, int version) {
         enqueue(replay, queue, version, 0x2000 + 32 * y + x);
     else if (call->kind == CALL_SET_ATTRIBUTE && x < 8 && y < 8)
         enqueue(replay, queue, version, 0x23C0 + 8 * y + x);
-    else if (call->kind == CALL_CLEAR_TILES)
+    else if (call->kind == CALL_CLEAR_TILES || call->kind == CALL_REPLACE_SCREEN)
         empty(replay, queue, version, QUEUE_CANCELLED);
     else if (call->kind == CALL_CLEAR_OVERFLOW)
         queue->overflow = false;
 }
 
 static bool is_tile_call(const Call *call) {
-    return call->kind >= CALL_SET_TILE && call->kind <= CALL_CLEAR_OVERFLOW;
+    return (call->kind >= CALL_SET_TILE && call->kind <= CALL_CLEAR_OVERFLOW) ||
+           call->kind == CALL_REPLACE_SCREEN;
 }
 
 void tiles_end_call(Replay *replay) {

@@ -14,6 +14,10 @@ static bool queues_transfer(const Call *call) {
     return call->kind >= CALL_COPY && call->kind <= CALL_PRINT_NUMBER;
 }
 
+static bool cancels_transfers(const Call *call) {
+    return call->kind == CALL_CLEAR_TRANSFERS || call->kind == CALL_REPLACE_SCREEN;
+}
+
 static bool stays_in_nametables(const Transfer *transfer) {
     return transfer->address >= 0x2000 &&
            transfer->address + (transfer->count - 1) * transfer->step <= 0x2FFF;
@@ -185,7 +189,7 @@ TransferMatch transfers_match(const Replay *replay, const VramWrite *writes, siz
 
 bool transfers_are_due(const Replay *replay) {
     const TransferQueue *queue = &replay->now.transfers;
-    return queue->count > queue->newest_waits && replay->now.call.kind != CALL_CLEAR_TRANSFERS;
+    return queue->count > queue->newest_waits && !cancels_transfers(&replay->now.call);
 }
 
 // With the screen off, the main thread does the writing, and a command leaves nothing waiting.
@@ -212,9 +216,9 @@ void transfers_end_call(Replay *replay) {
     bool accepted = queue->newest_waits && !dropped;
     if (queue->newest_waits)
         settle_newest(replay, dropped);
-    if (now->call.kind == CALL_CLEAR_TRANSFERS)
+    if (cancels_transfers(&now->call))
         transfers_remove(replay, queue->count, QUEUE_CANCELLED);
     bool screen_is_off = !(replay->emulator->console.ppu.mask & MASK_RENDERING);
-    if (now->direct_count || (accepted && screen_is_off))
+    if (queues_transfer(&now->call) && (now->direct_count || (accepted && screen_is_off)))
         check_direct_writes(replay, accepted);
 }

@@ -4,7 +4,7 @@
 // is written only when an OP_SYNC needs it or its register is wanted for something else.
 // Blocks stand in an order in which only a loop's one back edge goes backwards.
 #pragma once
-#include "compiler/link/image.h"
+#include "compiler/ir/image.h"
 
 typedef uint32_t Value, BlockId, LoopId, CellId; // 0 is none
 

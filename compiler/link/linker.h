@@ -1,7 +1,7 @@
 // linker.h: the state that the linker's steps share, and those steps in the order that they run.
 #pragma once
 #include "compiler/console.h"
-#include "compiler/link/image.h"
+#include "compiler/link/link.h"
 #include "compiler/link/space.h"
 #include "compiler/m6502/opcodes.h"
 

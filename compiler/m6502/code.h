@@ -1,7 +1,7 @@
 // code.h: symbolic 6502 code, as the selector and the inline assembler hand it to the linker.
 // It holds no address and no choice of zero page, so the cache can store it as it is.
 #pragma once
-#include "compiler/check/program.h"
+#include "compiler/ir/image.h"
 
 // clang-format off
 #define MNEMONICS(X) \
@@ -59,18 +59,20 @@ typedef enum {
     INSTRUCTION_ZERO_PAGE = 1 << 2, // its object must lie in zero page
 } InstructionFlag;
 
-typedef struct {
+struct Instruction {
     uint8_t mnemonic, mode, base;
     uint8_t flags : 3;
     uint8_t heat : 5; // it runs about 2^(heat - HEAT_ONCE) times for each call of its routine
     uint32_t target;
     int32_t offset;
     uint32_t origin; // indexes the routine's table of origins
-} Instruction;
+};
 
 enum { HEAT_ONCE = 8 };
 
 typedef enum { REGISTER_A, REGISTER_X, REGISTER_Y, REGISTER_COUNT } Register;
+_Static_assert((int)REGISTER_COUNT == (int)ARGUMENT_REGISTERS,
+               "each register can carry an argument");
 
 // An `asm` block. Here a BASE_OBJECT `target` is a position, from 0, in the NODE_ASM's list, labels
 // count from 0, and `origin` is an offset in the source file.

@@ -4,6 +4,7 @@
 // values, and a value is stored only when its register is wanted while it is still needed.
 #pragma once
 #include "compiler/ir/unit.h"
+#include "compiler/m6502/code.h"
 
 // The first entries of a routine's table of objects: its own frames.
 enum { OBJECT_SCRATCH, OBJECT_POINTERS, OWN_OBJECTS, NO_OBJECT = INT32_MAX };

@@ -2,7 +2,7 @@
 // tested without the stages before them. Objects are named before the routines that use them.
 #pragma once
 #include "compiler/base/source.h"
-#include "compiler/link/image.h"
+#include "compiler/link/link.h"
 #include "compiler/m6502/assembler.h"
 
 #include <string.h>

@@ -242,7 +242,7 @@ static Number emit_call(Lowerer *l, RoutineId id, Argument *arguments) {
                  .number = (int32_t)callee->changes};
     for (uint32_t i = 0; i < bytes.count; i++) {
         const ArgumentByte *to = &callee->arguments[i];
-        if (to->place < REGISTER_COUNT)
+        if (to->place < ARGUMENT_REGISTERS)
             call.in[to->place] = bytes.items[i];
         else if (to->object)
             ir_emit(f, (Inst){OP_STORE, .in = {bytes.items[i]}, .object = to->object,
@@ -327,8 +327,9 @@ static Number receive(Lowerer *l, SymbolId parameter, uint32_t first_byte, uint3
     Value bytes[2] = {0};
     for (uint32_t i = 0; i < size; i++) {
         bytes[i] = ir_emit(f, (Inst){OP_PARAMETER, .number = (int32_t)f->parameters.count});
-        VECTOR_PUSH(f->arena, f->parameters,
-                    (ArgumentByte){parameter, (uint8_t)(first_byte + i), .place = REGISTER_COUNT});
+        VECTOR_PUSH(
+            f->arena, f->parameters,
+            (ArgumentByte){parameter, (uint8_t)(first_byte + i), .place = ARGUMENT_REGISTERS});
     }
     return (Number){bytes[0], bytes[1]};
 }

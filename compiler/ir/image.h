@@ -1,6 +1,11 @@
 // image.h: the linker's input: every piece of code and data, with no address yet.
 #pragma once
-#include "compiler/m6502/code.h"
+#include "compiler/check/program.h"
+
+typedef struct Instruction Instruction; // the CPU's back end defines it
+
+// The most bytes of a call's arguments that travel in registers.
+enum { ARGUMENT_REGISTERS = 3 };
 
 typedef uint32_t ObjectId; // index into `Image.objects`; 0 is none
 
@@ -23,7 +28,7 @@ typedef struct {
 typedef struct {
     SymbolId parameter;
     uint8_t byte;    // 0 is the lowest; an address comes before an open array's length
-    uint8_t place;   // a Register, or REGISTER_COUNT for memory
+    uint8_t place;   // a register's number, or ARGUMENT_REGISTERS for memory
     ObjectId object; // in memory: here, at `offset`
     uint32_t offset;
 } ArgumentByte;
@@ -73,9 +78,3 @@ typedef struct {
     VECTOR(Object) objects;
     ObjectId roots[THREAD_COUNT];
 } Image;
-
-typedef enum { LINK_DONE, LINK_FAILED, LINK_ROM_FULL } LinkOutcome;
-
-// Links what the roots reach, and fills the build's result. Whatever does not fit is a
-// diagnostic, but if `may_retry` a full ROM only returns LINK_ROM_FULL and changes nothing.
-LinkOutcome link_image(Build *build, const Image *image, bool may_retry);

@@ -23,8 +23,9 @@ const char *draft_new_local(Draft *d, const Shape *shape) {
 }
 
 static bool can_count(const Variable *variable, const Shape *shape) {
-    return variable->shape == shape && variable->is_plain && variable->is_writable &&
-           !variable->is_ranged && !variable->is_watched && !strchr(variable->name, '.');
+    return variable->shape == shape && (variable->is_plain || variable->is_reference) &&
+           variable->is_writable && !variable->is_ranged && !variable->is_watched &&
+           !strchr(variable->name, '.');
 }
 
 static Loop open_loop(Draft *d, const Shape *shape, int low, int high) {

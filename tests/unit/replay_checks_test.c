@@ -39,11 +39,11 @@ typedef struct {
 // A queue as anyone would write it, in place of the runtime's own. It is a ring, or with
 // FirstFree takes the lowest free slot.
 #define PLAIN_QUEUE(switches)                                                                      \
-    {"tile_queue.nsp", "Enqueue", NULL,                                                            \
+    {"tile_queue.nsp", "SetTile", NULL,                                                            \
      "const " switches "\n"                                                                        \
      "var Ready: array[0..3] of boolean; Uppers, Lowers, Values: array[0..3] of byte;\n"           \
      "    Head, Tail: byte;\n"                                                                     \
-     "procedure Enqueue(Upper, Lower, Value: byte);\n"                                             \
+     "procedure SetTile(X, Y, Tile: byte); noinline;\n"                                            \
      "var Slot: byte;\n"                                                                           \
      "begin\n"                                                                                     \
      "    Slot := Tail;\n"                                                                         \
@@ -52,9 +52,9 @@ typedef struct {
      "        while (Slot < 3) and Ready[Slot] do inc(Slot);\n"                                    \
      "    end;\n"                                                                                  \
      "    if Ready[Slot] then begin BackgroundQueueOverflow := true; exit end;\n"                  \
-     "    Uppers[Slot] := Upper; Lowers[Slot] := Lower;\n"                                         \
+     "    Uppers[Slot] := $20; Lowers[Slot] := Y * 32 + X;\n"                                      \
      "    if PublishesEarly then Ready[Slot] := true;\n"                                           \
-     "    Values[Slot] := Value;\n"                                                                \
+     "    Values[Slot] := Tile;\n"                                                                 \
      "    if not PublishesEarly then Ready[Slot] := true;\n"                                       \
      "    Tail := (Slot + 1) and 3;\n"                                                             \
      "end;\n"},                                                                                    \

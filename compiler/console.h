@@ -17,11 +17,11 @@ enum { TYPE_FIRST_OF_CONSOLE = TYPE_BOOLEAN + 1 };
 // A one-byte handle, or with `fields` a record of bytes.
 typedef struct {
     const char *name;
+    const char *const *fields; // ends with NULL
     // Where a type is expected, the name always means this one. For a record, no declaration may
     // repeat the name. Other types of the console are hidden by a declaration.
     bool is_reserved;
-    const char *const *fields; // ends with NULL
-    bool takes_numbers;        // 0..high, and casts from and to byte
+    bool takes_numbers; // 0..high, and casts from and to byte
     uint8_t high;
     DiagCode bad_number; // for one that is too large, or for any if it takes none
     // If set, reads the value of a constant of this type, reporting errors.

@@ -62,7 +62,7 @@ test("a view is live and a copy is not", function(game)
   game.var.Boss = { State = "Angry" }
   expect(view):has({ State = "Angry" }):differs_from(before)
   local keys = {}
-  for key in pairs(game.var.Monsters) do keys[#keys + 1] = key end
+  for key in ipairs(game.var.Monsters) do keys[#keys + 1] = key end
   for key in pairs(game.var.Prices) do keys[#keys + 1] = key end
   for key in pairs(view) do keys[#keys + 1] = key end
   expect(keys):equals({ 1, 2, 3, "Calm", "Angry", "Asleep", "At", "State", "Loot" })

@@ -28,7 +28,9 @@ class Scripts(ProjectTest):
     def test_a_failure_shows_the_line_the_values_and_the_output(self):
         self.write(
             "tests/a.lua",
-            one_test('print("look", 1)\ngame:wait(3)\n  expect(game.var.Price):equals(7)'),
+            one_test(
+                'print("look", game.var.Boss.At)\ngame:wait(3)\n  expect(game.var.Price):equals(7)'
+            ),
         )
         self.assertEqual(
             self.run_client("test", status=1),
@@ -37,7 +39,7 @@ FAIL  tests/a.lua: one
         tests/a.lua:4: expected 7, got 300 ($12C)
             4 | expect(game.var.Price):equals(7)
         at frame 3
-        > look\t1
+        > look\t{X = 0, Y = 0}
 
 0 passed, 1 failed
 """,
@@ -83,6 +85,7 @@ FAIL  tests/a.lua: one
                 "game:wait_until(function() return false end, 5)": "still false after 5 frames",
                 "game:screenshot('../x')": "not a path",
                 "error({})": "table",
+                "local\u00a0x": "no-break space",
                 "end) )": "near ')'",
             }
         )

@@ -34,6 +34,11 @@ lua_Integer check_range(lua_State *lua, int index, const char *name, lua_Integer
     return value;
 }
 
+void add_to_list(lua_State *lua, const char *name) {
+    lua_pushfstring(lua, lua_rawlen(lua, -1) ? ", %s" : "%s", name);
+    lua_concat(lua, 2);
+}
+
 static lua_Integer optional_range(lua_State *lua, int index, const char *name, lua_Integer low,
                                   lua_Integer high, lua_Integer otherwise) {
     return lua_isnoneornil(lua, index) ? otherwise : check_range(lua, index, name, low, high);
@@ -368,11 +373,11 @@ static const luaL_Reg methods[] = {{"apu_writes", apu_writes},
                                    {NULL, NULL}};
 
 static int refuse_method(lua_State *lua) {
-    Text names = {.arena = game_of(lua)->arena};
+    const char *name = luaL_tolstring(lua, 2, NULL);
+    lua_pushliteral(lua, "var");
     for (const luaL_Reg *method = methods; method->name; method++)
-        text_printf(&names, ", %s", method->name);
-    return luaL_error(lua, "the game has no `%s`; it has var%s", luaL_tolstring(lua, 2, NULL),
-                      text_string(&names));
+        add_to_list(lua, method->name);
+    return luaL_error(lua, "the game has no `%s`; it has %s", name, lua_tostring(lua, -1));
 }
 
 void game_start(lua_State *lua, uint64_t seed) {

@@ -37,5 +37,7 @@ int pictures_pixel(lua_State *lua);
 // Raises an error that names the argument, unless it is an integer from `low` to `high`.
 lua_Integer check_range(lua_State *lua, int index, const char *name, lua_Integer low,
                         lua_Integer high);
+// Adds `name` to the list, with commas, that is the string on top of the stack.
+void add_to_list(lua_State *lua, const char *name);
 // Raises an error if a method was called with a dot.
 Game *check_game(lua_State *lua);

@@ -49,6 +49,23 @@ local function show(value, depth)
   return "{" .. table.concat(parts, ", ") .. "}"
 end
 
+-- Views are not indexed from 1 up to a nil, and tables print as their content.
+local plain_ipairs, plain_print = ipairs, print
+
+function ipairs(list)
+  if type(list) == "userdata" then return pairs(list) end
+  return plain_ipairs(list)
+end
+
+function print(...)
+  local values = table.pack(...)
+  for i = 1, values.n do
+    local value = copy(values[i])
+    if type(value) == "table" and not getmetatable(value) then values[i] = show(value) end
+  end
+  plain_print(table.unpack(values, 1, values.n))
+end
+
 -- The path to the first difference and the two values there, or nothing. With `partly`, what
 -- `wanted` leaves out does not count.
 local function difference(wanted, actual, partly)

@@ -32,9 +32,7 @@ const char *script_timeout_message(Arena *arena, uint32_t seconds) {
 // It fires again at each instruction, so pcall cannot hold it off for long.
 static void stop_script(lua_State *lua, lua_Debug *activation) {
     (void)activation;
-    Game *game = game_of(lua);
-    lua_pushstring(lua, script_timeout_message(game->arena, game->settings->seconds));
-    lua_error(lua);
+    luaL_error(lua, "out of time");
 }
 
 static void tick(int signal_number) {
@@ -161,8 +159,15 @@ static void load(lua_State *lua, Bytes text, const char *name) {
         text = (Bytes){text.data + 3, text.size - 3};
     if (text.size >= 2 && (text.data[0] & 0xFE) == 0xFE)
         luaL_error(lua, "the file is UTF-16 text; save it as UTF-8");
-    if (luaL_loadbufferx(lua, (const char *)text.data, text.size, name, "t"))
-        lua_error(lua);
+    if (luaL_loadbufferx(lua, (const char *)text.data, text.size, name, "t") == LUA_OK)
+        return;
+    if (strstr(lua_tostring(lua, -1),
+               "near '<\\")) // it gives a byte that it cannot print by number
+        lua_pushfstring(lua,
+                        "%s: outside strings and comments Lua takes only plain ASCII, and no curly "
+                        "quote or no-break space",
+                        lua_tostring(lua, -1));
+    lua_error(lua);
 }
 
 // The list of tests is at index 1 from here on.

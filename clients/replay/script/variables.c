@@ -106,11 +106,11 @@ static uint32_t check_member(lua_State *lua, int index, const DebugType *type) {
             return (uint32_t)i;
         }
     }
-    Text names = {.arena = game_of(lua)->arena};
+    lua_pushliteral(lua, "");
     for (size_t i = 0; i < type->member_count; i++)
-        text_printf(&names, "%s%s", i ? ", " : "", type->members[i].name);
+        add_to_list(lua, type->members[i].name);
     return luaL_error(lua, "%s has no `%s`; it has %s", type->name ? type->name : "the type", name,
-                      text_string(&names));
+                      lua_tostring(lua, -1));
 }
 
 static lua_Integer first_index(const View *view) {
@@ -173,7 +173,7 @@ static lua_Integer check_scalar(lua_State *lua, const View *view, int index) {
 static void assign(lua_State *lua, const View *view) {
     const char *name = view->variable->name;
     const View *source = luaL_testudata(lua, -1, VIEW_TYPE);
-    luaL_checkstack(lua, 6, NULL);
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
     if (source) {
         push_copy(lua, source);
         lua_remove(lua, -2);
@@ -295,13 +295,12 @@ static View check_variable(lua_State *lua, const char *name) {
     if (variable)
         return (View){variable->type, variable, variable->address, 1, 0, variable->in_columns};
     const DebugInfo *debug = check_debug(lua);
-    Text names = {.arena = game_of(lua)->arena};
+    lua_pushliteral(lua, "");
     for (size_t i = 0, listed = 0; i < debug->variable_count && listed <= MOST_LISTED; i++)
         if (!debug->variables[i].is_runtime)
-            text_printf(&names, "%s%s", names.size ? ", " : "",
-                        listed++ < MOST_LISTED ? debug->variables[i].name : "...");
+            add_to_list(lua, listed++ < MOST_LISTED ? debug->variables[i].name : "...");
     luaL_error(lua, "the program uses no global `%s`; it has %s", name,
-               names.size ? names.data : "none");
+               lua_rawlen(lua, -1) ? lua_tostring(lua, -1) : "none");
     __builtin_unreachable();
 }
 

@@ -184,8 +184,7 @@ const char *listing_write(const Linker *l, Bytes rom) {
     Lister lister = {.l = l, .text = &text, .labels = labels_make(l)};
     text_add(&text,
              "; To make the same ROM again: ca65 game.asm && ld65 -t none -o game.nes game.o\n"
-             "; After each instruction stand its address and its cycles at worst.\n\n"
-             "    .export __STACKSTART__: abs = $FFFF ; gives ld65's target `none` room\n\n");
+             "; After each instruction stand its address and its cycles at worst.\n\n");
     add_equates(&lister);
     size_t header_size = l->program->header.size;
     text_add(&text, "\n; the file's header\n");
@@ -212,6 +211,10 @@ const char *listing_write(const Linker *l, Bytes rom) {
     add_bytes(&text, code + (VECTORS_START - rom_start(l)), VECTORS_SIZE);
     text_add(&text, "\n; CHR\n    .reloc\n");
     add_bytes(&text, l->program->graphics.data, l->program->graphics.size);
+    // As a plain number above $FFFF, it would draw a warning.
+    text_add(&text, "\n; room for the whole file in ld65's target `none`\n"
+                    "    .import __ZPSTART__\n"
+                    "    .export __STACKSTART__: abs = __ZPSTART__ + $FFFF + $FFFF\n");
     return text.data;
 }
 

@@ -8,11 +8,6 @@
 
 #include <time.h>
 
-// Without "speed" the program is compiled for size.
-static const char *const passes[] = {"carries", "cells",  "counters", "fold",  "hoist",
-                                     "inline",  "search", "sink",     "speed", "unroll"};
-const Names compiler_passes = {passes, COUNT_OF(passes)};
-
 // Notes the time since the stage before. Only `--time` makes the compiler read a clock.
 static void end_stage(Build *build, const char *stage, struct timespec *since) {
     if (!build->request->options.time)

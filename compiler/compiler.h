@@ -37,7 +37,7 @@ typedef struct {
 // What `emit`, `dump` and `disable` below may list.
 #define EMITTED_KINDS "asm,mlb,nl"
 #define DUMPED_STAGES "tokens,tree,types,plan,ir,opt,bytes,asm,frames,cycles"
-#define OPTIONAL_PASSES "carries,cells,counters,fold,hoist,inline,search,sink,unroll"
+#define OPTIONAL_PASSES "carries,cells,counters,fold,hoist,inline,search,sink,speed,unroll"
 
 // Files are named by their keys in the request. NULL or empty means not given.
 typedef struct {
@@ -125,9 +125,6 @@ typedef struct {
 
 // Hex SHA-256 of the sources of this compiler and its runtime.
 extern const char compiler_digest[];
-
-// What `CompileOptions.disable` may name.
-extern const Names compiler_passes;
 
 // The result lives in `arena`. Strings that were not made are NULL.
 CompileResult compiler_build(Arena *arena, const CompileRequest *request);

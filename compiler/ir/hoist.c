@@ -4,6 +4,7 @@
 enum {
     MOST_STORES = 48, // a loop with more keeps its loads
     TWINS_SEEN = 32,
+    MOST_POINTERS = 4,   // each one that is kept takes two bytes of the scarcest memory
     LEAST_RUNS = 2,      // for each entry, to be worth a place in memory
     LEAST_LOAD_RUNS = 5, // a load gains less
 };
@@ -14,7 +15,7 @@ typedef struct {
     BlockId before;
     LoopId *changed_in; // by cell
     Value stores[MOST_STORES];
-    uint32_t store_count;
+    uint32_t store_count, pointer_count;
     bool writes_anything;
 } Hoister;
 
@@ -70,6 +71,7 @@ static void move_out(Hoister *h, Value value) {
     }
     ir_unlink(f, value);
     ir_insert(f, value, h->before, last);
+    h->pointer_count += inst->op == OP_POINTER_LOW;
     // These held only under the tests that led to its old place.
     inst->carry_out = CARRY_UNKNOWN;
     if (ir_loop_holds(f, h->loop, ir_inst(f, inst->root)->block))
@@ -103,7 +105,7 @@ static Value hoist_chain(Hoister *h, Value first) {
 static bool is_candidate(const Hoister *h, const Inst *inst, float runs) {
     switch (inst->op) {
     case OP_FETCH: return h->changed_in[inst->cell] != h->loop;
-    case OP_POINTER_LOW: return runs >= 1;
+    case OP_POINTER_LOW: return runs >= LEAST_RUNS && h->pointer_count < MOST_POINTERS;
     case OP_LOAD:
         return (runs >= LEAST_LOAD_RUNS || !inst->in[IN_INDEX]) && is_steady_load(h, inst) &&
                runs >= LEAST_RUNS;

@@ -75,6 +75,21 @@ static Value shift_across(Function *f, Op op, Value into, Value from, unsigned c
     return ir_binary(f, OP_OR, ir_shift(f, op, into, count), moved);
 }
 
+// Nearly a byte's shift is a few bits the other way, through three bytes, less the first.
+static Number shift_other_way(Function *f, Op op, Value first, Value second, Value third,
+                              uint32_t count) {
+    uint8_t rotate = op == OP_SHL ? OP_ROL : OP_ROR;
+    for (; count; count--) {
+        Inst chain[] = {{(uint8_t)op, .in = {first}, .number = 1},
+                        {rotate, .in = {second}},
+                        {rotate, .in = {third}}};
+        third = ir_chain(f, chain, COUNT_OF(chain));
+        second = ir_inst(f, third)->carry;
+        first = ir_inst(f, second)->carry;
+    }
+    return op == OP_SHL ? (Number){second, third} : (Number){third, second};
+}
+
 Number number_shift_left(Function *f, Number a, uint32_t count) {
     if (!a.high)
         return (Number){ir_shift(f, OP_SHL, a.low, count), 0};
@@ -82,6 +97,8 @@ Number number_shift_left(Function *f, Number a, uint32_t count) {
         Value high = ir_shift(f, OP_SHL, a.low, count - 8);
         return (Number){ir_const(f, 0), high};
     }
+    if (count >= 6 && ir_constant(f, a.high) < 0 && ir_constant(f, a.low) < 0)
+        return shift_other_way(f, OP_SHR, a.high, a.low, ir_const(f, 0), 8 - count);
     if (count == 7 && ir_constant(f, a.high) == 0)
         return number_shift_right(f, (Number){a.high, a.low}, 1, false);
     bool apart = count > 4 || (count > 2 && ir_constant(f, a.high) >= 0) ||
@@ -126,6 +143,9 @@ Number number_shift_right(Function *f, Number a, uint32_t count, bool is_signed)
     Number top = {a.high, 0};
     if (count >= 8)
         return number_resize(f, number_shift_right(f, top, count - 8, is_signed), 2, is_signed);
+    if (count >= 6 && ir_constant(f, a.high) < 0 && ir_constant(f, a.low) < 0)
+        return shift_other_way(f, OP_SHL, a.low, a.high,
+                               is_signed ? ir_sign(f, a.high) : ir_const(f, 0), 8 - count);
     if (count > 3 || (count && ir_constant(f, a.high) >= 0)) {
         Value low = shift_across(f, OP_SHR, a.low, a.high, count);
         return (Number){low, number_shift_right(f, top, count, is_signed).low};

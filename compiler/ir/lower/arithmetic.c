@@ -12,13 +12,49 @@ static Number low_of(Number a) {
     return (Number){a.low, 0};
 }
 
+// `a`, but if bit 7 of `sign` is set, `left` less `right`.
+static Number subtract_if_negative(Lowerer *l, Number a, Value sign, Number left, Number right) {
+    Function *f = l->f;
+    uint32_t slot = slots_add(l, number_size(a));
+    Label negative = {0}, done = {0};
+    slots_set(l, slot, a);
+    flow_branch(l, ir_at_least(f, sign, ir_const(f, 128)), &negative, &done);
+    flow_arrive(l, &negative);
+    if (flow_settle(l))
+        slots_set(l, slot, number_binary(f, OP_SUB, left, right));
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, number_size(a));
+}
+
+static Number negate_if(Lowerer *l, Number a, Value sign) {
+    return subtract_if_negative(l, a, sign, number_const(l->f, 0, number_size(a)), a);
+}
+
+// A value with the sign of `a`, which for a widened byte is that byte.
+static Value sign_of(const Function *f, Number a) {
+    const Inst *top = ir_inst(f, number_top(a));
+    return top->op == OP_SIGN ? top->in[0] : number_top(a);
+}
+
+static bool is_sign(const Function *f, Value value) {
+    return ir_inst(f, ir_root(f, value))->op == OP_SIGN || ir_constant(f, value) == 255;
+}
+
 static Number multiply_by_runtime(Lowerer *l, Number a, Number b) {
     Function *f = l->f;
     if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
         return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
                              number_size(a), false);
-    if (fits_byte(f, a) && fits_byte(f, b))
-        return call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
+    if ((fits_byte(f, a) || is_sign(f, a.high)) && (fits_byte(f, b) || is_sign(f, b.high))) {
+        // A high byte of 255 stands for -256, which takes the other factor off the product's.
+        Number product = call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
+        Number high = {product.high, 0};
+        high = subtract_if_negative(l, high, sign_of(f, a), high, low_of(b));
+        high = subtract_if_negative(l, high, sign_of(f, b), high, low_of(a));
+        return (Number){product.low, high.low};
+    }
     if (fits_byte(f, b))
         return call_helper(l, HELPER_MULTIPLY_16_BY_8, a, low_of(b));
     return call_helper(l, HELPER_MULTIPLY_16, a, b);
@@ -61,39 +97,25 @@ static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remaind
     }
     if (!fits_byte(f, b))
         return call_helper(l, wants_remainder ? HELPER_MODULO_16 : HELPER_DIVIDE_16, a, b);
+    if (wants_remainder && divisor > 0 && l->plan->goal != GOAL_SIZE) {
+        // From the quotient, which is often wanted as well.
+        Number quotient = low_of(call_helper(l, HELPER_DIVIDE_16_BY_8, a, low_of(b)));
+        Number rest =
+            number_binary(f, OP_SUB, low_of(a), number_scale(f, quotient, (uint32_t)divisor));
+        return number_resize(f, rest, 2, false);
+    }
     Helper helper = wants_remainder ? HELPER_MODULO_16_BY_8 : HELPER_DIVIDE_16_BY_8;
     return number_resize(f, call_helper(l, helper, a, low_of(b)), 2, false);
 }
 
-enum { NEGATE = -1 };
-
-// `a`, but if bit 7 of `sign` is set, with `change` added, or for NEGATE its negation.
-static Number change_if_negative(Lowerer *l, Number a, Value sign, int32_t change) {
-    Function *f = l->f;
-    uint32_t slot = slots_add(l, number_size(a));
-    Label negative = {0}, done = {0};
-    slots_set(l, slot, a);
-    flow_branch(l, ir_at_least(f, sign, ir_const(f, 128)), &negative, &done);
-    flow_arrive(l, &negative);
-    if (flow_settle(l))
-        slots_set(l, slot, change == NEGATE ? number_negate(f, a) : number_plus(f, a, change));
-    flow_arrive(l, &done);
-    flow_settle(l);
-    l->slots.count = slot;
-    return slots_get(l, slot, number_size(a));
-}
-
-static Number negate_if(Lowerer *l, Number a, Value sign) {
-    return change_if_negative(l, a, sign, NEGATE);
-}
-
 static Number divide_signed(Lowerer *l, Number a, Number b, bool wants_remainder) {
     Function *f = l->f;
-    Value sign = number_top(a);
+    Value sign = sign_of(f, a);
     int32_t constant = number_constant(f, b);
     if (!wants_remainder && is_power_of_two(constant) && !number_may_be_negative(f, b)) {
         // A shift rounds down, so a negative dividend is first raised to round towards zero.
-        Number raised = change_if_negative(l, a, sign, constant - 1);
+        Number raised =
+            subtract_if_negative(l, a, sign, a, number_const(f, 1 - constant, number_size(a)));
         return number_shift_right(f, raised, (uint32_t)__builtin_ctz((unsigned)constant), true);
     }
     if (!wants_remainder)

@@ -1,6 +1,8 @@
 // calls.c: entering routines: as an instance, inlined, by a call, or from `asm`.
 #include "compiler/ir/lower/lower.h"
 
+#include <string.h>
+
 // An evaluated argument: a value, or if that is absent a place.
 typedef struct {
     Number value;
@@ -289,7 +291,16 @@ void lower_call_as_condition(Lowerer *l, NodeId node, Label *yes, Label *no) {
 
 Number call_helper(Lowerer *l, Helper helper, Number a, Number b) {
     RoutineId routine = l->plan->program->helpers[helper];
-    Number result = emit_call(l, routine, (Argument[]){{.value = a}, {.value = b}});
+    const Function *f = l->f;
+    Computed *known = &l->computed,
+             call = {helper, .operands = {ir_root(f, a.low), ir_root(f, a.high), ir_root(f, b.low),
+                                          ir_root(f, b.high)}};
+    if (known->result.low && known->helper == helper &&
+        memcmp(known->operands, call.operands, sizeof call.operands) == 0 &&
+        builder_dominates(f, ir_inst(f, known->result.low)->block))
+        return known->result;
+    Number result = call.result = emit_call(l, routine, (Argument[]){{.value = a}, {.value = b}});
+    *known = call;
     // The plan saw an operator here, not a call.
     for (Instance *copy = l->unit->instances[routine]; copy; copy = copy->next)
         copy->code->frequency += USUAL_TRIPS * l->plan->routines[l->activation->routine].frequency;

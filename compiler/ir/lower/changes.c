@@ -148,11 +148,22 @@ static bool is_independent_place(Independence *s, NodeId id) {
     return true;
 }
 
+// A total comes out the same in any order. Any other use of its variable fails the check.
+static bool is_sum(const Independence *s, const Node *node) {
+    const Node *target = node_at(s->l, node->a);
+    return node->kind == NODE_UPDATE && target->kind == NODE_VARIABLE &&
+           plan_symbol(s->l->plan, (SymbolId)target->value)->storage != STORAGE_REFERENCE &&
+           !(s->l->plan->symbols[target->value].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE));
+}
+
 static bool is_independent(Independence *s, NodeId list) {
     FOR_EACH_NODE (id, s->l->plan->program, list) {
         const Node *node = node_at(s->l, id);
         if (node->kind <= NODE_FIELD) {
             if (!is_independent_place(s, id))
+                return false;
+        } else if (is_sum(s, node)) {
+            if (!is_independent(s, node->b))
                 return false;
         } else if (node->kind == NODE_CALL || node->kind > NODE_IF || !is_independent(s, node->a) ||
                    !is_independent(s, node->b) || !is_independent(s, node->c)) {

@@ -151,6 +151,66 @@ static void lower_with_counter(Counted *c) {
     place_store(l, &c->variable, c->to);
 }
 
+// One turn of the low byte, up to its limit, with the high byte standing still.
+static void lower_page(Counted *c, uint32_t slot, Value limit) {
+    Lowerer *l = c->l;
+    LoopId loop = loop_open(l, c->trips ? 200 : USUAL_TRIPS * 4, 0);
+    changes_carry(l, &c->changes);
+    loop_carry_slots(l, slot, 1);
+    Number count = slots_get(l, slot, 2);
+    run_body(c, count);
+    Number low = number_plus(l->f, (Number){count.low, 0}, 1);
+    slots_set(l, slot, low);
+    Label again = {0}, finished = {0};
+    branch_on_comparison(l, OPERATOR_EQUAL, low, (Number){limit, 0}, false, &finished, &again);
+    flow_arrive(l, &again);
+    loop_close(l, loop);
+    flow_arrive(l, &finished);
+}
+
+// A rising word is counted as two nested loops, so that what rests on its high byte, such as a
+// pointer into an array, is made once for each page.
+static void lower_by_pages(Counted *c) {
+    Lowerer *l = c->l;
+    Function *f = l->f;
+    enum { LIMIT = 2, SLOTS };
+    uint32_t slot = slots_add(l, SLOTS);
+    Number last_page = {c->to.high, 0}, end = number_plus(f, (Number){c->to.low, 0}, 1);
+    slots_set(l, slot, c->from);
+    LoopId loop = open_loop(c, c->trips / 256 + 2);
+    loop_carry_slots(l, slot, 2);
+    Number page = slots_get(l, slot + 1, 1);
+    Label is_last = {0}, other = {0}, finished = {0};
+    slots_set(l, slot + LIMIT, number_const(f, 0, 1));
+    if (number_constant(f, end) != 0) {
+        branch_on_comparison(l, OPERATOR_EQUAL, page, last_page, false, &is_last, &other);
+        flow_arrive(l, &is_last);
+        flow_settle(l);
+        slots_set(l, slot + LIMIT, end);
+        flow_arrive(l, &other);
+        flow_settle(l);
+    }
+    lower_page(c, slot, slots_get(l, slot + LIMIT, 1).low);
+    branch_on_comparison(l, OPERATOR_EQUAL, page, last_page, false, &finished, &other);
+    flow_arrive(l, &other);
+    if (flow_settle(l))
+        slots_set(l, slot + 1, number_plus(f, page, 1));
+    loop_close(l, loop);
+    l->slots.count = slot;
+    flow_arrive(l, &finished);
+    place_store(l, &c->variable, c->to);
+}
+
+// Only the main thread's loops, as the two bounds would overstate an interrupt's time.
+static bool suits_pages(const Counted *c) {
+    enum { SIZE = 10, CYCLES_SAVED = 8 };
+    const Lowerer *l = c->l;
+    float rounds = l->runs * (float)(c->trips ? c->trips : USUAL_TRIPS * 4);
+    return c->from.high && c->step > 0 && c->copies == 1 && ir_facts(l->f, c->to.high).max &&
+           l->instance->thread == THREAD_MAIN && l->plan->goal == GOAL_SPEED &&
+           plan_runs(l->plan, "counters") && rounds * CYCLES_SAVED > l->plan->byte_price * SIZE;
+}
+
 static uint32_t constant_trips(const Counted *c) {
     int32_t from = number_constant(c->l->f, c->from), to = number_constant(c->l->f, c->to);
     if (from < 0 || to < 0)
@@ -185,7 +245,7 @@ void lower_for(Lowerer *l, NodeId id) {
             for (uint32_t i = 0; i < c.trips && flow_settle(l); i++)
                 run_body(&c, number_plus(l->f, c.from, c.step * (int32_t)i));
         else if (flow_settle(l))
-            lower_with_counter(&c);
+            (suits_pages(&c) ? lower_by_pages : lower_with_counter)(&c);
     }
     flow_arrive(l, &c.done);
 }

@@ -54,6 +54,13 @@ typedef struct {
 
 enum { CELL_BUCKETS = 32 };
 
+// A call of the runtime's arithmetic, whose result can be used again.
+typedef struct {
+    Helper helper;
+    Value operands[4]; // roots
+    Number result;
+} Computed;
+
 typedef struct {
     Unit *unit;
     const Plan *plan;
@@ -65,6 +72,7 @@ typedef struct {
     VECTOR(Value) states; // by cell; 0 if only memory has it
     CellGroup *groups[CELL_BUCKETS];
     VECTOR(PastCall) calls;
+    Computed computed; // the latest
     bool makes_cells;
     float runs; // an estimate for the code here, over the whole program
 } Lowerer;

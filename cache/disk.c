@@ -97,10 +97,18 @@ static void connect(Disk *disk) {
         set_reader(disk, &disk->background_reader);
 }
 
+// While another process keeps the lock, the reader that we have is better than none.
+static bool should_retry(Disk *disk) {
+    if (clock_now() < disk->next_attempt || (disk->file.lock >= 0 && !lock(disk)))
+        return false;
+    cache_file_unlock(&disk->file);
+    return true;
+}
+
 // Another process may have replaced the file, or we may have to.
 static void repair(Disk *disk) {
-    bool reconnect = disk->writer.connection ? !cache_file_is_current(&disk->file)
-                                             : clock_now() >= disk->next_attempt;
+    bool reconnect =
+        disk->writer.connection ? !cache_file_is_current(&disk->file) : should_retry(disk);
     if (disk->discarded && lock(disk)) {
         set_reader(disk, NULL);
         if (cache_file_remove(&disk->file))

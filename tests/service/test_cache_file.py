@@ -260,6 +260,7 @@ class Damage(CacheCase):
         with open(f"{self.cache}-lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             daemon = self.start()
+            time.sleep(0.2)  # until it tries again
             self.assertEqual(self.check_builds(daemon), COUNT)
         self.assertIn("keeps it locked", daemon.log())
 

@@ -35,7 +35,7 @@ typedef struct {
 } CompilerCache;
 
 // What `emit`, `dump` and `disable` below may list.
-#define EMITTED_KINDS "asm,mlb,nl"
+#define EMITTED_KINDS "asm,mlb,nl,marked"
 #define DUMPED_STAGES "tokens,tree,types,plan,ir,opt,bytes,asm,frames,cycles"
 #define OPTIONAL_PASSES "carries,cells,counters,fold,hoist,inline,search,sink,speed,unroll"
 
@@ -50,7 +50,7 @@ typedef struct {
     bool check_only; // only diagnostics are wanted
     bool debug;      // fill `CompileResult.debug`
     bool time;       // fill `CompileResult.times`
-    Names emit;      // "asm", "mlb", "nl"
+    Names emit;      // "asm", "mlb", "nl", "marked"
     Names dump;      // stages that print themselves into `CompileResult.dump`
     const char *dump_routine;
     Names disable; // passes to skip
@@ -93,7 +93,8 @@ typedef struct Usage {
     size_t item_count;
 } Usage;
 
-// A further output file. Its name is the ROM's, with `suffix` in place of ".nes".
+// A further output file. Its name is the ROM's, with `suffix` in place of ".nes". The text of a
+// ".png" is base64.
 typedef struct {
     const char *suffix, *text;
 } EmittedFile;

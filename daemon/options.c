@@ -23,7 +23,7 @@ const Option option_table[] = {
     {FIELD(check_only), OPTION_FLAG, NAMES_NO_PATH, "Asks for diagnostics only, as check does."},
     {FIELD(debug), OPTION_FLAG, NAMES_NO_PATH, "Adds debug to the result."},
     {FIELD(time), OPTION_FLAG, NAMES_NO_PATH, "Adds times. Such a result is never cached."},
-    {FIELD(emit), OPTION_LIST, NAMES_NO_PATH, "Further files to make: asm, mlb, nl."},
+    {FIELD(emit), OPTION_LIST, NAMES_NO_PATH, "Further files to make: asm, mlb, nl, marked."},
     {FIELD(dump), OPTION_LIST, NAMES_NO_PATH, "Stages that print themselves into dump."},
     {FIELD(dump_routine), OPTION_STRING, NAMES_NO_PATH, "Narrows the dumps to one routine."},
     {FIELD(disable), OPTION_LIST, NAMES_NO_PATH, "Optimizer passes to skip."},

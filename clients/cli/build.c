@@ -102,8 +102,10 @@ static Status finish(Invocation *invocation, Job *job) {
     const CompileResult *compiled = &job->result.compiled;
     Status status = compile(invocation, job);
     bool writes = status == STATUS_DONE && invocation->command == &build_command;
-    if (writes)
-        status = outputs_write(&job->project, &job->gathered, compiled);
+    bool has_marked = status == STATUS_FAILED && compiled->emitted.count;
+    Status written =
+        writes || has_marked ? outputs_write(&job->project, &job->gathered, compiled) : STATUS_DONE;
+    status = written ? written : status;
     if (status != STATUS_DONE && status != STATUS_FAILED)
         return status;
     if (command_has(invocation, "json")) {
@@ -193,7 +195,7 @@ Status command_write(Invocation *invocation, const char *path, PathOrigin origin
 enum { WATCH_OPTION = 3 };
 static const Option build_options[] = {
     {"output", "ROM", "default: as nescd.json says, or the source's name with .nes", 'o'},
-    {"emit", EMITTED_KINDS, "also write a ca65 listing, Mesen labels or FCEUX labels", 0},
+    {"emit", EMITTED_KINDS, "also write a ca65 listing, Mesen or FCEUX labels, or marked art", 0},
     {"quiet", NULL, "print no summary", 'q'},
     [WATCH_OPTION] = {"watch", NULL, "run again whenever an input changes", 'w'},
     {"dump", "STAGES", "print " DUMPED_STAGES, 0},

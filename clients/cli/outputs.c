@@ -2,12 +2,14 @@
 #include "clients/cli/outputs.h"
 #include "compiler/base/build.h"
 
+#include <nettle/base64.h>
 #include <string.h>
 
 // What each kind of --emit may write. The result's suffixes may come from a server.
 static const struct {
     const char *kind, *ending;
-} endings[] = {{"asm", ".asm"}, {"asm", ".cfg"}, {"mlb", ".mlb"}, {"nl", ".nl"}};
+} endings[] = {
+    {"asm", ".asm"}, {"asm", ".cfg"}, {"mlb", ".mlb"}, {"nl", ".nl"}, {"marked", ".png"}};
 
 static bool was_asked_for(const CompileOptions *options, const char *suffix) {
     if (suffix[0] != '.' || suffix[strspn(suffix, ".0123456789ABCDEFabcdefghijklmnopqrstuvwxyz")])
@@ -19,10 +21,22 @@ static bool was_asked_for(const CompileOptions *options, const char *suffix) {
     return false;
 }
 
+static Bytes content_of(Arena *arena, const char *suffix, const char *text) {
+    Bytes content = {(const uint8_t *)text, strlen(text)};
+    if (!path_ends_with(suffix, ".png"))
+        return content;
+    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(content.size) + 1);
+    size_t size = 0;
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    bool is_sound = base64_decode_update(&decoder, &size, decoded, content.size, text);
+    return (Bytes){decoded, is_sound ? size : 0};
+}
+
 static OutputFile beside(Arena *arena, const char *rom, const char *suffix, const char *text) {
     size_t stem = strlen(rom) - (path_ends_with(rom, ".nes") ? strlen(".nes") : 0);
     return (OutputFile){text_format(arena, "%.*s%s", (int)stem, rom, suffix),
-                        {(const uint8_t *)text, strlen(text)}};
+                        content_of(arena, suffix, text)};
 }
 
 static bool is_input(const Gathered *gathered, const char *path) {
@@ -42,8 +56,9 @@ Status outputs_write(Project *project, const Gathered *gathered, const CompileRe
     if (!*path_name(rom) || path_ends_with(rom, ".nsp"))
         return command_fail(STATUS_USAGE, "'%s' is no name for a ROM\nTry -o game.nes.", rom);
     VECTOR(OutputFile) files = {0};
-    VECTOR_PUSH(arena, files, (OutputFile){rom, compiled->rom});
-    if (compiled->map)
+    if (compiled->ok)
+        VECTOR_PUSH(arena, files, (OutputFile){rom, compiled->rom});
+    if (compiled->ok && compiled->map)
         VECTOR_PUSH(arena, files, beside(arena, rom, ".map", compiled->map));
     for (uint32_t i = 0; i < compiled->emitted.count; i++) {
         const EmittedFile *file = &compiled->emitted.items[i];
@@ -52,11 +67,12 @@ Status outputs_write(Project *project, const Gathered *gathered, const CompileRe
                                 "the result holds a file that was not asked "
                                 "for: %.80s",
                                 file->suffix);
-        VECTOR_PUSH(arena, files, beside(arena, rom, file->suffix, file->text));
+        if (compiled->ok || path_ends_with(file->suffix, ".png"))
+            VECTOR_PUSH(arena, files, beside(arena, rom, file->suffix, file->text));
     }
     // Nothing lies beside /dev/stdout.
     if (path_is_stream(rom))
-        files.count = 1;
+        files.count = compiled->ok;
     for (uint32_t i = 0; i < files.count; i++)
         if (is_input(gathered, files.items[i].path))
             return command_fail(STATUS_USAGE,

@@ -21,6 +21,14 @@ typedef struct {
     uint8_t planes[TILE_BYTES]; // eight rows of the low bit, then eight of the high bit
 } Tile;
 
+static inline bool tile_equals(const Tile *a, const Tile *b) {
+    return __builtin_memcmp(a, b, sizeof *a) == 0;
+}
+
+static inline bool tile_is_blank(const Tile *tile) {
+    return tile_equals(tile, &(Tile){0});
+}
+
 typedef struct {
     uint32_t count;
     Tile items[TABLE_TILES];
@@ -64,7 +72,8 @@ typedef struct {
     Tiles tiles;                        // all different
     Metatile metatiles[MOST_METATILES]; // by the numbers that the program sees
     uint32_t metatile_count;            // one more than the highest that is defined
-    // The padding: backdrop, collision 0. It is defined unless all 256 numbers are taken.
+    // The padding: backdrop, collision 0. It is undefined if no cell needs it and no number or
+    // tile is left for it.
     uint8_t empty_metatile;
     uint32_t width, height; // in metatiles, with the padding
     uint8_t cells[];        // metatile numbers, row by row
@@ -79,17 +88,72 @@ typedef struct {
     int32_t value;
 } ObjectField;
 
+typedef VECTOR(ObjectField) ObjectFields;
+
 typedef struct {
     const char *class_name, *name; // "" for none
     int32_t x, y;
-    VECTOR(ObjectField) fields;
+    ObjectFields fields, inherited; // its own, and those of its tile
 } LevelObject;
 
 typedef VECTOR(LevelObject) LevelObjects;
 
-const Background *art_background(Build *build, const AssetName *name);
-const Tileset *art_tileset(Build *build, const AssetName *name);
+enum { MOST_FRAMES = 256, FLIP_HORIZONTAL = 0x40, FLIP_VERTICAL = 0x80 };
+
+// A cell of a sheet that has pixels, and so a hardware sprite.
+typedef struct {
+    uint32_t x, y; // in the sheet
+    uint8_t frame;
+    uint8_t tile, attributes; // set by `art_combine_sheets`
+    uint8_t pixels[TILE_SIDE * TILE_SIDE];
+} SheetCell;
+
+typedef struct SpriteSheet {
+    // The pixels are indexes into `palette`, of which `used` has a bit each. If not, they are
+    // colours.
+    bool is_indexed, is_shaded;
+    Palette palette;
+    uint64_t used;
+    uint32_t frame_width, frame_height, frame_count;
+    uint32_t cell_count;
+    SheetCell cells[]; // frame by frame
+} SpriteSheet;
+
+// What one build's conversions share, so that a file is parsed and digested once. Start it zeroed
+// but for `build`.
+typedef struct {
+    Build *build;
+    struct FileMemo *memos; // one for each file of the request
+    uint32_t marked_count;
+} Converter;
+
+Background *art_background(Converter *converter, const AssetName *name);
+Tileset *art_tileset(Converter *converter, const AssetName *name);
+SpriteSheet *art_sheet(Converter *converter, const AssetName *name);
 // `with_spares` also defines the metatiles that only nes.set_metatile could place.
-const Level *art_level(Build *build, const AssetName *name, bool with_spares);
+Level *art_level(Converter *converter, const AssetName *name, bool with_spares);
 // In file order.
-const LevelObjects *art_objects(Build *build, const AssetName *name);
+const LevelObjects *art_objects(Converter *converter, const AssetName *name);
+
+typedef struct {
+    const AssetName *name;
+    SpriteSheet *sheet;
+} NamedSheet;
+
+// Finds one palette and one set of tiles for all sheets, and gives each cell its own.
+bool art_combine_sheets(Converter *converter, const NamedSheet *sheets, uint32_t count,
+                        Palette *palette, Tiles *tiles);
+
+// Letter case does not count. NULL if the object has no such field.
+const ObjectField *art_object_field(const LevelObject *object, const char *name);
+
+// The paths, relative to it, that a map, a tileset or a MapFab project names. False for other
+// files.
+bool art_references(Arena *arena, Bytes content, Names *paths);
+
+// The raw files that go with a `.nam` or `.chr`, relative to the same place as it; NULL for none.
+typedef struct {
+    const char *chr, *pal;
+} Companions;
+
+Companions art_companions(Arena *arena, AssetText text);

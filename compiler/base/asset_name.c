@@ -1,6 +1,7 @@
 // asset_name.c: the file and the part that a constant's text names.
 #include "compiler/base/asset_name.h"
 
+#include "compiler/base/source.h"
 #include "compiler/diagnostics/diagnostics.h"
 
 #include <ctype.h>
@@ -52,9 +53,17 @@ uint32_t asset_choose(const char *selector, const char *const *names, uint32_t c
     return position >= 1 && position <= count ? (uint32_t)position - 1 : count;
 }
 
+static bool has_drive(const char *path) {
+    return isalpha((uint8_t)*path) && path[1] == ':' && (path[2] == '/' || path[2] == '\\');
+}
+
+const char *asset_path(Arena *arena, const char *from, const char *path) {
+    return source_path(arena, has_drive(path) ? NULL : from, path);
+}
+
 void asset_report_missing(Build *build, Span span, const char *path, const char *from) {
     const char *by = from ? text_format(build->arena, ", which %s names", from) : "";
-    if (*path == '/' || (isalpha((uint8_t)*path) && path[1] == ':')) {
+    if (*path == '/' || has_drive(path)) {
         Diag *diag = diag_error(build, E_FILE_MISSING, span, "the path %s%s%s is absolute", path,
                                 by, from ? "," : "");
         diag_hint(build, diag, "move the file into the project, and name it by a relative path");

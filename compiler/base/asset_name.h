@@ -26,3 +26,6 @@ uint32_t asset_choose(const char *selector, const char *const *names, uint32_t c
 // Reports that the request lacks the file `path`, which the file `from` names, or with NULL a
 // source.
 void asset_report_missing(Build *build, Span span, const char *path, const char *from);
+
+// As `source_path`, but a path that starts with a drive's letter is absolute too.
+const char *asset_path(Arena *arena, const char *from, const char *path);

@@ -27,7 +27,7 @@ static const char *text_of(Check *c, SyntaxId id) {
 
 static const InputFile *find_data_file(Check *c, SyntaxId name, const char *written) {
     const char *from = c->build->sources.items[c->scope.unit->file].name;
-    const char *path = source_path(c->arena, from, written);
+    const char *path = asset_path(c->arena, from, written);
     const InputFile *file = source_find(c->build, path);
     if (!file)
         asset_report_missing(c->build, span_of(c, name), path, NULL);

@@ -1,8 +1,8 @@
 // art.h: the program's asset constants, and their places in the cartridge.
 //
 // The value of a constant is its position among those of its type. In `check_whole`, `art_settle`
-// converts them and packs their tiles; after it, and unless the build has errors, the converted
-// data holds the tile numbers of the pattern table, and no COLOR_NONE.
+// converts them and `cartridge_define` packs their tiles; after that, and unless the build has
+// errors, the converted data holds the tile numbers of the pattern table, and no COLOR_NONE.
 #pragma once
 #include "compiler/assets/art.h"
 #include "compiler/check/hooks.h"
@@ -22,7 +22,7 @@ typedef struct {
     };
 } ArtAsset;
 
-// A tile that the runtime needs in every bank. Its number is filled in by `art_settle`.
+// A tile that the runtime needs in every bank. Its number is filled in by `cartridge_define`.
 typedef struct {
     bool is_wanted;
     Tile tile;
@@ -30,6 +30,7 @@ typedef struct {
 } RuntimeTile;
 
 typedef struct {
+    Converter converter;
     VECTOR(ArtAsset) assets[ART_KIND_COUNT];
 
     // To be set before `art_settle`.
@@ -39,7 +40,19 @@ typedef struct {
     // Settled.
     bool has_tiles; // any asset is used
     uint32_t bank_count;
-    uint8_t table_bits; // of PPUCTRL, which choose the pattern tables
-    const uint8_t *graphics;
-    Palette sprite_palette;
+    uint8_t table_bits;     // of PPUCTRL, which choose the pattern tables
+    Palette sprite_palette; // with COLOR_NONE where no sheet has a colour
+    Tiles *sprite_tiles;
+    uint64_t free_entries; // of OAM, a bit each
 } Art;
+
+#define FOR_EACH_USED_ASSET(asset, art, kind)                                                      \
+    for (uint32_t asset##_index = 0; asset##_index < (art)->assets[kind].count; asset##_index++)   \
+        for (ArtAsset *asset = &(art)->assets[kind].items[asset##_index];                          \
+             (asset) && (asset)->is_used; (asset) = NULL) /* NOLINT(bugprone-macro-parentheses) */
+
+static inline bool art_uses(const Art *art, ArtKind kind) {
+    FOR_EACH_USED_ASSET (asset, art, kind)
+        return true;
+    return false;
+}

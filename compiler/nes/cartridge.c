@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { HEADER_BYTES = 16, HEADER_MIRRORING = 6 };
+enum { HEADER_BYTES = 16, HEADER_BANKS = 5, HEADER_FLAGS = 6, MAPPER_CNROM = 0x30 };
 enum {
     PALETTE_BYTES = 32,
     PALETTE_COLORS = 4,
@@ -16,7 +16,8 @@ enum {
 };
 
 bool cartridge_has_font(const Nes *nes) {
-    return nes_calls(nes, PRINT_ROLES) && !asset_is_given(nes->build->request->options.chr);
+    return nes_calls(nes, PRINT_ROLES) && !asset_is_given(nes->build->request->options.chr) &&
+           !art_uses(&nes->art, ART_TILESET);
 }
 
 static bool has_sprite_zero(const Nes *nes) {
@@ -33,13 +34,15 @@ static const CallSite *first_call(const Nes *nes, Role role) {
 static void define_header(const Nes *nes) {
     static const uint8_t nrom[HEADER_BYTES] = {'N', 'E', 'S', 0x1A, 2, 1};
     const char *mirroring = nes->build->request->options.mirroring;
-    bool is_vertical = asset_is_given(mirroring) && strcasecmp(mirroring, "vertical") == 0;
+    bool is_vertical =
+        asset_is_given(mirroring) ? strcasecmp(mirroring, "vertical") == 0 : nes->art.has_tiles;
     if (asset_is_given(mirroring) && !is_vertical && strcasecmp(mirroring, "horizontal") != 0) {
         Diag *d = diag_error(nes->build, E_MIRRORING, (Span){0}, "`%s` is no mirroring", mirroring);
         diag_hint(nes->build, d, "write horizontal or vertical");
     }
     uint8_t *header = arena_copy(nes->build->arena, nrom, sizeof nrom);
-    header[HEADER_MIRRORING] = is_vertical;
+    header[HEADER_BANKS] = (uint8_t)nes->art.bank_count;
+    header[HEADER_FLAGS] = is_vertical | (nes->art.bank_count > 1 ? MAPPER_CNROM : 0);
     nes->checker->program->header = (Bytes){header, sizeof nrom};
     // In an address's high byte, the bit that leads away from nametable 0 and its mirror.
     define_number(nes, "OtherNametableBit", is_vertical ? 0x04 : 0x08);
@@ -65,6 +68,10 @@ static void define_palette(const Nes *nes) {
         palette[i] = has_font && i % PALETTE_COLORS == 3 ? WHITE : BLACK;
     if (has_sprite_zero(nes))
         memcpy(palette + FIRST_SPRITE_COLOR, figure_colors, sizeof figure_colors);
+    const uint8_t *of_sheets = (const uint8_t *)&nes->art.sprite_palette;
+    for (size_t i = 0; nes->art.has_tiles && i < sizeof(Palette); i++)
+        if (of_sheets[i] != COLOR_NONE)
+            palette[sizeof(Palette) + i] = of_sheets[i];
     define_bytes(nes, "InitialPalette", palette, PALETTE_BYTES);
 }
 
@@ -105,10 +112,10 @@ static void define_collision_map(const Nes *nes) {
     }
 }
 
-void cartridge_define(const Nes *nes) {
+void cartridge_define(Nes *nes) {
     define_nametable(nes);
     define_collision_map(nes);
+    nes->checker->program->graphics = pattern_tables_pack(nes, read_tiles(nes));
     define_header(nes);
     define_palette(nes);
-    nes->checker->program->graphics = (Bytes){read_tiles(nes), CHR_BYTES};
 }

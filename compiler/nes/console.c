@@ -239,6 +239,19 @@ static const Builtin builtins[] = {
     {"fade_in", "Fades.FadeIn", "brightens them from black", {BYTE("Frames")}, .flags = NEEDS_NMI,
      .tag = ROLE_FADE},
 
+    {"show", "Pictures.Show", "replaces the tiles, the palette and both nametables with a picture's",
+     {{.name = "Background", .type = TYPE_BACKGROUND}}, .tag = ROLE_SHOW},
+    {"load_tileset", "Pictures.LoadTileset", "selects a tileset's tiles, and sets its palette",
+     {{.name = "Tileset", .type = TYPE_TILESET}}, .tag = ROLE_LOAD_TILESET},
+    {"use_tileset", NULL, "keeps a tileset's tiles at their numbers beside all other art",
+     {{.name = "Tileset", .type = TYPE_TILESET}}, .check = art_keep_tileset},
+    {"draw", "Drawing.Draw", "shows a frame of a sheet from the next wait to the one after it",
+     {{.name = "Sheet", .type = TYPE_SPRITES}, BYTE("Frame"), {.name = "X", .type = TYPE_INTEGER},
+      {.name = "Y", .type = TYPE_INTEGER}, BOOLEAN("Flip"), BYTE("Attributes")},
+     .optional_count = 1, .check = sheets_complete_draw, .tag = ROLE_DRAW},
+    {"keep_sprites", "Drawing.KeepSprites", "keeps what is drawn for one more frame",
+     .tag = ROLE_DRAW},
+
     {"random_byte", "Random.RandomByte", "a random byte", .result = TYPE_BYTE, .tag = ROLE_RANDOM},
     {"random_range", "Random.RandomRange", "one from Low to High, each as likely",
      {BYTE("Low"), BYTE("High")}, .result = TYPE_BYTE, .tag = ROLE_RANDOM},
@@ -250,6 +263,7 @@ static void *start(Checker *checker) {
     Nes *nes = ARENA_NEW(checker->build->arena, Nes);
     nes->checker = checker;
     nes->build = checker->build;
+    nes->art.converter.build = checker->build;
     metasprites_load(nes);
     return nes;
 }
@@ -262,6 +276,8 @@ static void check_whole(Checker *checker) {
     bounds_check(nes);
     metasprites_check(nes);
     ownership_settle(nes);
+    art_settle(nes);
+    sheets_check(nes);
 
     cartridge_define(nes);
     if (checker->build->error_count)
@@ -269,6 +285,8 @@ static void check_whole(Checker *checker) {
     features_define(nes);
     callbacks_define(nes);
     metasprites_define(nes);
+    screen_tables_define(nes);
+    sheet_tables_define(nes);
     transfers_define(nes);
 }
 
@@ -284,6 +302,7 @@ const Console nes_console = {
     .roots = {[THREAD_MAIN] = "Startup.Reset", [THREAD_INTERRUPT] = "Vblank.Nmi"},
     .start = start,
     .check_whole = check_whole,
+    .read_records = objects_read,
     .assemble = assembler_read,
     .memory = {.zero_page = {0x0000, 0x100},
                .stack = {0x0100, 0x100},

@@ -19,7 +19,7 @@ static const struct {
     {"HasPads", .roles = ROLES(ROLE_PAD)},
     {"HasScroll", .roles = ROLES(ROLE_SCROLL)},
     {"HasTileQueue", .roles = ROLES(ROLE_QUEUE_TILE) | ROLES(ROLE_CANCEL_TILES)},
-    {"CancelsTiles", .roles = ROLES(ROLE_CANCEL_TILES)},
+    {"CancelsTiles", .roles = ROLES(ROLE_CANCEL_TILES) | LOAD_ROLES},
     {"HasTileShadow", .roles = ROLES(ROLE_GET_TILE)},
     {"HasOam", .roles = OAM_ROLES},
     {"HasSpriteZero", .roles = ROLES(ROLE_SPRITE_ZERO)},
@@ -31,8 +31,7 @@ static const struct {
     {"HasScenes", .roles = ROLES(ROLE_RUN_SCENE)},
     {"ChangesScenes", .roles = ROLES(ROLE_CHANGE_SCENE)},
     {"CountsFrames", .roles = ROLES(ROLE_FRAME_COUNT)},
-    {"SwitchesScreen", .roles = ROLES(ROLE_SWITCH_SCREEN)},
-    {"TracksScreen", .roles = ROLES(ROLE_SWITCH_SCREEN) | TRANSFER_ROLES},
+    {"Draws", .roles = ROLES(ROLE_DRAW)},
     {"HasFades", .roles = ROLES(ROLE_FADE)},
     {"HasRandom", .roles = ROLES(ROLE_RANDOM)},
     {"CallbackSetsColors", PALETTE_ROLES, true},
@@ -89,7 +88,11 @@ void features_define(const Nes *nes) {
         define_flag(nes, flags[i].name,
                     flags[i].in_callback ? (in_callback & flags[i].roles) != 0
                                          : nes_calls(nes, flags[i].roles));
-    define_flag(nes, "HasPaletteShadow", nes->called_running & (PALETTE_ROLES | ROLES(ROLE_FADE)));
+    define_flag(nes, "HasPaletteShadow",
+                nes->called_running & (PALETTE_ROLES | ROLES(ROLE_FADE) | LOAD_ROLES));
+    bool switches = nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) || nes->called_running & LOAD_ROLES;
+    define_flag(nes, "SwitchesScreen", switches);
+    define_flag(nes, "TracksScreen", switches || nes_calls(nes, TRANSFER_ROLES));
     // Under nes.run_scene, an NMI that lands inside a call is a lag frame, and touches nothing.
     bool has_scenes = nes_calls(nes, ROLES(ROLE_RUN_SCENE));
     Roles interrupted = has_scenes ? 0 : nes->called[THREAD_MAIN] & nes->called_running;
@@ -98,7 +101,7 @@ void features_define(const Nes *nes) {
     define_flag(nes, "GuardsPalette", interrupted & ROLES(ROLE_WHOLE_PALETTE));
     define_flag(nes, "CallbackSeesOverflow",
                 interrupted & ROLES(ROLE_QUEUE_TILE) && in_callback & ROLES(ROLE_READ_OVERFLOW));
-    if (nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) && !nes_calls(nes, OAM_ROLES))
+    if (switches && !nes_calls(nes, OAM_ROLES))
         define_hidden_sprites(nes);
     drop_guards(nes);
 }

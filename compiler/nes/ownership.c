@@ -51,7 +51,7 @@ static bool take_entries(Nes *nes, Entries *free, Creation *creation, uint32_t c
 
 void ownership_settle(Nes *nes) {
     Node *nodes = nes->checker->program->nodes.items;
-    Entries free = ~named_entries(nes);
+    Entries free = nes->art.free_entries = ~named_entries(nes);
     for (uint32_t i = 0; i < nes->sprites.count; i++) {
         Creation *sprite = &nes->sprites.items[i];
         if (!take_entries(nes, &free, sprite, 1))
@@ -64,4 +64,5 @@ void ownership_settle(Nes *nes) {
             return;
         nodes[instance->handle].value = (int32_t)i;
     }
+    nes->art.free_entries = free;
 }

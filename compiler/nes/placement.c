@@ -5,8 +5,7 @@ bool placement_is_top_level(const Nes *nes, const CallSite *call) {
     return call->caller == nes->checker->program->main && !call->in_loop && !call->in_conditional;
 }
 
-// Reports a call that is not at top level.
-static bool require_top_level(const Nes *nes, const CallSite *call) {
+bool placement_require_top_level(const Nes *nes, const CallSite *call) {
     if (placement_is_top_level(nes, call))
         return true;
     bool in_routine = call->caller != nes->checker->program->main;
@@ -25,7 +24,7 @@ static void find_run(Nes *nes) {
         if (role_of(call) != ROLE_RUN && role_of(call) != ROLE_RUN_SCENE)
             continue;
         is_written = true;
-        if (!require_top_level(nes, call))
+        if (!placement_require_top_level(nes, call))
             continue;
         if (nes->run) {
             Diag *d = diag_error(nes->build, E_SECOND_RUN, call->span,
@@ -69,7 +68,7 @@ static void check_backdrop(const Nes *nes) {
 static void check_load_background(const Nes *nes) {
     bool is_loaded = false;
     FOR_EACH_CALL (call, nes) {
-        if (role_of(call) != ROLE_LOAD_BACKGROUND || !require_top_level(nes, call))
+        if (role_of(call) != ROLE_LOAD_BACKGROUND || !placement_require_top_level(nes, call))
             continue;
         if (call_index > nes->run_index) {
             Diag *d = diag_error(nes->build, E_LOAD_BACKGROUND_AFTER_RUN, call->span,

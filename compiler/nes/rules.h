@@ -56,6 +56,10 @@ typedef enum {
     ROLE_SWITCH_SCREEN,
     ROLE_FADE,
     ROLE_RANDOM,
+    ROLE_SHOW,
+    ROLE_LOAD_TILESET,
+    ROLE_LOAD_LEVEL,
+    ROLE_DRAW,
     ROLE_COUNT
 } Role;
 
@@ -73,7 +77,9 @@ _Static_assert(ROLE_COUNT <= 64, "Roles has a bit for each role");
 #define METASPRITE_ROLES                                                                           \
     (ROLES(ROLE_METASPRITE) | ROLES(ROLE_FLIP_HORIZONTAL) | ROLES(ROLE_FLIP_VERTICAL) |            \
      ROLES(ROLE_ANIMATE))
-#define OAM_ROLES (METASPRITE_ROLES | ROLES(ROLE_SPRITE) | ROLES(ROLE_SPRITE_ZERO))
+#define OAM_ROLES                                                                                  \
+    (METASPRITE_ROLES | ROLES(ROLE_SPRITE) | ROLES(ROLE_SPRITE_ZERO) | ROLES(ROLE_DRAW))
+#define LOAD_ROLES (ROLES(ROLE_SHOW) | ROLES(ROLE_LOAD_TILESET) | ROLES(ROLE_LOAD_LEVEL))
 #define PRINT_ROLES (ROLES(ROLE_PRINT) | ROLES(ROLE_PRINT_NUMBER))
 
 typedef struct {
@@ -169,6 +175,8 @@ static inline SymbolId define_bytes(const Nes *nes, const char *name, const uint
 
 // placement.c: where the calls that set a program up may stand.
 bool placement_is_top_level(const Nes *nes, const CallSite *call);
+// Reports a call that is not.
+bool placement_require_top_level(const Nes *nes, const CallSite *call);
 void placement_check(Nes *nes);
 
 // callbacks.c: the update and VBlank callbacks, and scenes.
@@ -215,10 +223,22 @@ void transfers_redirect(const Nes *nes, const CallSite *call, const char *routin
 
 // art.c: asset constants.
 int32_t art_read_constant(Checker *checker, TypeId type, const AssetName *name);
+void art_keep_tileset(Checker *checker, CallSite *call);
+void art_settle(Nes *nes);
+// objects.c
+bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes *elements);
+// pattern_tables.c: the banks, given the CHR_BYTES that the program has without its assets.
+Bytes pattern_tables_pack(Nes *nes, const uint8_t *given);
+// screen_tables.c
+void screen_tables_define(const Nes *nes);
+// sheet_tables.c
+void sheets_complete_draw(Checker *checker, CallSite *call);
+void sheets_check(const Nes *nes);
+void sheet_tables_define(const Nes *nes);
 
 // cartridge.c: the header, the tiles and the other assets of the command line.
 bool cartridge_has_font(const Nes *nes);
-void cartridge_define(const Nes *nes);
+void cartridge_define(Nes *nes);
 
 // features.c: which parts of the runtime the program needs.
 void features_gather(Nes *nes);

@@ -1,7 +1,9 @@
 // module.c: a parsed file as one block: a header, the nodes, the names, and the names' slots.
+#include "compiler/base/asset_name.h"
 #include "compiler/syntax/parser.h"
 
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     Outline outline;
@@ -90,12 +92,44 @@ Module syntax_parse(Build *build, FileId file) {
     return module;
 }
 
-FileReferences compiler_references(Arena *arena, const InputFile *file) {
-    if (file->content.size > LARGEST_SOURCE)
+typedef VECTOR(const char *) Texts;
+
+static void add_asset_texts(Parser *p, SyntaxId first, bool is_asset, Texts *texts) {
+    const SyntaxNode *nodes = p->nodes.items;
+    FOR_EACH_SYNTAX (id, nodes, first) {
+        if (nodes[id].kind == SYNTAX_GROUP)
+            add_asset_texts(p, nodes[id].a, is_asset, texts);
+        else if (nodes[id].kind == SYNTAX_FIELD_VALUE)
+            add_asset_texts(p, nodes[id].b, false, texts);
+        if (nodes[id].kind != SYNTAX_TEXT)
+            continue;
+        const char *text = (const char *)lexer_text_value(p->arena, p->text, nodes[id].at).data;
+        const char *path = asset_split(p->arena, text).path;
+        if (is_asset || asset_has_extension(path, strlen(path)))
+            VECTOR_PUSH(p->arena, *texts, text);
+    }
+}
+
+// Types are not known yet. Text names an asset if its type is written as a console's, as in
+// `nes_level`; it does not if that is `byte`; and else if it looks like a file.
+static void add_assets(Parser *p, SyntaxId type, SyntaxId value, Texts *texts) {
+    const SyntaxNode *nodes = p->nodes.items;
+    while (nodes[type].kind == SYNTAX_ARRAY)
+        type = nodes[type].b;
+    const Name *name =
+        nodes[type].kind == SYNTAX_NAME ? &p->lexer.names.items[nodes[type].a] : NULL;
+    bool is_asset = name && name->length > 4 &&
+                    strncasecmp((const char *)p->text.data + nodes[type].at, "nes_", 4) == 0;
+    if (type && !(name && name->word == TOKEN_BYTE))
+        add_asset_texts(p, value, is_asset, texts);
+}
+
+FileReferences syntax_references(Arena *arena, Bytes content, Names *assets) {
+    if (content.size > LARGEST_SOURCE)
         return (FileReferences){0};
-    Parser p = {.arena = arena, .text = file->content};
+    Parser p = {.arena = arena, .text = content};
     parse_file(&p);
-    VECTOR(const char *) units = {0}, files = {0};
+    Texts units = {0}, files = {0}, texts = {0};
     const SyntaxNode *nodes = p.nodes.items;
     const SyntaxId lists[] = {p.outline.public_uses, p.outline.private_uses};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -106,11 +140,15 @@ FileReferences compiler_references(Arena *arena, const InputFile *file) {
         }
     }
     for (SyntaxId id = 1; id < p.nodes.count; id++) {
+        if (nodes[id].kind == SYNTAX_CONST ||
+            (nodes[id].kind == SYNTAX_VAR && nodes[id].op == VAR_INITIAL))
+            add_assets(&p, nodes[id].b, nodes[id].c, &texts);
         if (nodes[id].kind != SYNTAX_FILE)
             continue;
         Bytes path = lexer_text_value(arena, p.text, nodes[nodes[id].a].at);
         VECTOR_PUSH(arena, files, (const char *)path.data);
     }
+    *assets = (Names){texts.items, texts.count};
     // The first word is the first name.
     const NameTable *names = &p.lexer.names;
     bool is_program = p.outline.name && names->items[1].word == TOKEN_PROGRAM;

@@ -98,6 +98,9 @@ typedef struct {
 // Reports the file's errors. A user's file goes through the cache.
 Module syntax_parse(Build *build, FileId file);
 
+// `assets` become the texts, with their `#` parts, that may name assets.
+FileReferences syntax_references(Arena *arena, Bytes content, Names *assets);
+
 // Adds the tree to the build's dump.
 void syntax_print(Build *build, const Module *module);
 

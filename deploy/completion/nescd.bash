@@ -11,7 +11,7 @@ _nescd() {
     else
         case $previous in
         --mirroring) choices='horizontal vertical' ;;
-        --emit) choices='asm mlb nl' ;;
+        --emit) choices='asm mlb nl marked' ;;
         explain) choices=$("$1" explain | cut -d ' ' -f 1) ;;
         *) return ;;
         esac

@@ -1,0 +1,106 @@
+// art.c: the converters' entries, and the cache in front of them. What they make holds no pointer,
+// so it is stored as it is.
+#include "compiler/assets/levels/levels.h"
+#include "compiler/assets/pictures/converters.h"
+#include "compiler/base/source.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    const char *name;
+    Bytes (*convert)(Conversion *c); // into `c->scratch`; no data after an error
+    bool is_map;
+} Kind;
+
+static Bytes make_key(Conversion *c, const Kind *kind) {
+    const AssetName *name = c->name;
+    Text key = {.arena = c->scratch};
+    text_printf(&key, "%s %d #%s%c", kind->name, (int)raw_kind(name->file->name),
+                name->selector ? name->selector : "", '\0');
+    conversion_add_to_key(c, &key, name->file, kind->is_map);
+    Companions raw = art_companions(c->scratch, (AssetText){name->file->name, name->selector});
+    conversion_add_to_key(c, &key, raw.chr ? source_find(c->build, raw.chr) : NULL, false);
+    conversion_add_to_key(c, &key, raw.pal ? source_find(c->build, raw.pal) : NULL, false);
+    return (Bytes){(const uint8_t *)key.data, key.size};
+}
+
+static void *convert(Converter *converter, const AssetName *name, Kind kind) {
+    Conversion c = conversion_start(converter, name);
+    Build *build = c.build;
+    ArenaMark mark = arena_mark(c.scratch);
+    Bytes key = build->request->cache ? make_key(&c, &kind) : (Bytes){0}, made;
+    if (!build_cache_get(build, build->arena, CACHED_ASSET, key, &made)) {
+        made = kind.convert(&c);
+        if (made.data) {
+            build_cache_put(build, CACHED_ASSET, key, made);
+            made.data = arena_copy(build->arena, made.data, made.size);
+        }
+    }
+    arena_release(c.scratch, mark);
+    return (void *)made.data;
+}
+
+Background *art_background(Converter *converter, const AssetName *name) {
+    return convert(converter, name, (Kind){"background", .convert = background_convert});
+}
+
+Tileset *art_tileset(Converter *converter, const AssetName *name) {
+    return convert(converter, name, (Kind){"tileset", .convert = tileset_convert});
+}
+
+SpriteSheet *art_sheet(Converter *converter, const AssetName *name) {
+    return convert(converter, name, (Kind){"sheet", .convert = sheet_convert});
+}
+
+static Bytes convert_level(Conversion *c, bool with_spares) {
+    const Element *root = conversion_document(c, c->name->file);
+    const Level *level = !root                     ? NULL
+                         : mapfab_is_project(root) ? mapfab_level(c, root, with_spares)
+                                                   : tiled_level(c, root, with_spares);
+    return (Bytes){(const uint8_t *)level, level ? level_size(level) : 0};
+}
+
+static Bytes convert_plain_level(Conversion *c) {
+    return convert_level(c, false);
+}
+
+static Bytes convert_level_with_spares(Conversion *c) {
+    return convert_level(c, true);
+}
+
+Level *art_level(Converter *converter, const AssetName *name, bool with_spares) {
+    return convert(converter, name,
+                   with_spares ? (Kind){"level with spares", convert_level_with_spares, true}
+                               : (Kind){"level", convert_plain_level, true});
+}
+
+// Objects are not cached: a level's key needs its file parsed, and that is nearly all their cost.
+const LevelObjects *art_objects(Converter *converter, const AssetName *name) {
+    Conversion c = conversion_start(converter, name);
+    ArenaMark mark = arena_mark(c.scratch);
+    LevelObjects *objects = ARENA_NEW(c.build->arena, LevelObjects);
+    const Element *root = conversion_document(&c, name->file);
+    bool is_read =
+        root && (mapfab_is_project(root) ? mapfab_objects : tiled_objects)(&c, root, objects);
+    arena_release(c.scratch, mark);
+    return is_read ? objects : NULL;
+}
+
+static const ObjectField *last_named(ObjectFields fields, const char *name) {
+    for (uint32_t i = fields.count; i--;)
+        if (strcasecmp(fields.items[i].name, name) == 0)
+            return &fields.items[i];
+    return NULL;
+}
+
+const ObjectField *art_object_field(const LevelObject *object, const char *name) {
+    const ObjectField *own = last_named(object->fields, name);
+    return own ? own : last_named(object->inherited, name);
+}
+
+bool art_references(Arena *arena, Bytes content, Names *paths) {
+    const Element *root = document_read(arena, content).root;
+    *paths = root ? level_references(arena, root) : (Names){0};
+    return root || image_is_png(content);
+}

@@ -1,0 +1,98 @@
+// conversion.c: errors, and what a build remembers of each file.
+#include "compiler/assets/conversion.h"
+
+#include "compiler/assets/levels/levels.h"
+#include "compiler/base/source.h"
+
+#include <nettle/sha2.h>
+
+// A map names tilesets, which name pictures.
+enum { DEEPEST_REFERENCE = 2 };
+
+typedef struct FileMemo {
+    bool has_digest, has_document;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    Document document;
+    Names references;
+} FileMemo;
+
+Conversion conversion_start(Converter *converter, const AssetName *name) {
+    Build *build = converter->build;
+    if (!converter->memos)
+        converter->memos = ARENA_ARRAY(build->arena, FileMemo, build->request->file_count);
+    return (Conversion){converter, build, build->scratch, name, .blamed = name->file};
+}
+
+bool conversion_fail(Conversion *c, DiagCode code, const char *hint, const char *format, ...) {
+    Text message = {.arena = c->scratch};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    Diag *diag =
+        diag_error(c->build, code, c->name->span, "%s: %s", c->blamed->name, text_string(&message));
+    diag_hint(c->build, diag, "%s", hint);
+    return false;
+}
+
+const InputFile *conversion_find(Conversion *c, const InputFile *from, const char *path) {
+    const char *name = asset_path(c->scratch, from->name, path);
+    const InputFile *file = source_find(c->build, name);
+    if (!file)
+        asset_report_missing(c->build, c->name->span, name, from->name);
+    return file;
+}
+
+static FileMemo *memo_of(Conversion *c, const InputFile *file) {
+    return &c->converter->memos[file - c->build->request->files];
+}
+
+static const FileMemo *parse(Conversion *c, const InputFile *file) {
+    FileMemo *memo = memo_of(c, file);
+    if (memo->has_document)
+        return memo;
+    memo->has_document = true;
+    memo->document = document_read(c->build->arena, file->content);
+    if (memo->document.root)
+        memo->references = level_references(c->build->arena, memo->document.root);
+    return memo;
+}
+
+const Element *conversion_document(Conversion *c, const InputFile *file) {
+    const Document *document = &parse(c, file)->document;
+    if (document->root)
+        return document->root;
+    c->blamed = file;
+    conversion_fail(c, E_ASSET_FORMAT, "save it again from Tiled, as TMX or JSON, or from MapFab",
+                    "%s", document->fault);
+    return NULL;
+}
+
+static void add_digest(Conversion *c, Text *key, const InputFile *file) {
+    FileMemo *memo = memo_of(c, file);
+    if (!memo->has_digest) {
+        struct sha256_ctx hash;
+        sha256_init(&hash);
+        if (file->content.size)
+            sha256_update(&hash, file->content.size, file->content.data);
+        sha256_digest(&hash, sizeof memo->digest, memo->digest);
+        memo->has_digest = true;
+    }
+    text_append(key, memo->digest, sizeof memo->digest);
+}
+
+static void add_file(Conversion *c, Text *key, const InputFile *file, uint32_t depth) {
+    text_add(key, file ? "+" : "-");
+    if (!file)
+        return;
+    add_digest(c, key, file);
+    Names paths = depth ? parse(c, file)->references : (Names){0};
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = asset_path(c->scratch, file->name, paths.items[i]);
+        add_file(c, key, source_find(c->build, name), depth - 1);
+    }
+}
+
+void conversion_add_to_key(Conversion *c, Text *key, const InputFile *file, bool is_map) {
+    add_file(c, key, file, is_map ? DEEPEST_REFERENCE : 0);
+}

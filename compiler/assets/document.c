@@ -1,0 +1,306 @@
+// document.c: the tree, made by expat or Jansson, and questions to it.
+#include "compiler/assets/document.h"
+
+#include "compiler/assets/levels/levels.h"
+#include "compiler/base/source.h"
+
+#include <expat.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEEPEST_ELEMENT = 100, MOST_JSON_VALUES = 2000000 };
+
+typedef struct {
+    Arena *arena;
+    XML_Parser parser;
+    Element *path[DEEPEST_ELEMENT + 1]; // item 0 holds the root
+    uint32_t depth, count;
+    Text characters; // since the latest tag
+    const char *fault;
+    bool is_exhausted;
+} Builder;
+
+static const char too_many[] = "it has over 500,000 elements and attributes, or 2,000,000 numbers";
+static const char too_deep[] = "it is nested over 100 deep";
+
+Element *element_add(Arena *arena, Element *parent, const char *name, const char *text) {
+    Element *element = arena_take(arena, sizeof *element);
+    *element = (Element){name, text, .size = (uint32_t)strlen(text)};
+    if (parent) {
+        *(parent->last ? &parent->last->next : &parent->first) = element;
+        parent->last = element;
+    }
+    return element;
+}
+
+static const char *copy(Builder *b, const char *text) {
+    return arena_string(b->arena, text, strlen(text));
+}
+
+// Running out of memory must not jump past a library, so it waits until that has been left.
+static void run_step(Builder *b, void (*step)(Builder *b, const void *input), const void *input) {
+    if (b->fault || b->is_exhausted)
+        return;
+    jmp_buf here, *outer = b->arena->exhausted;
+    b->arena->exhausted = outer ? &here : NULL;
+    if (setjmp(here))
+        b->is_exhausted = true;
+    else
+        step(b, input);
+    b->arena->exhausted = outer;
+    if (b->parser && (b->fault || b->is_exhausted))
+        XML_StopParser(b->parser, XML_FALSE);
+}
+
+typedef struct {
+    const char *name, **attributes;
+} Tag;
+
+static void open_tag(Builder *b, const void *input) {
+    const Tag *tag = input;
+    if (b->depth == DEEPEST_ELEMENT) {
+        b->fault = too_deep;
+        return;
+    }
+    Element *element = element_add(b->arena, b->path[b->depth], copy(b, tag->name), "");
+    b->path[++b->depth] = element;
+    b->characters.size = 0;
+    b->count++;
+    for (const char **at = tag->attributes; *at && b->count++ <= MOST_ELEMENTS; at += 2)
+        element_add(b->arena, element, copy(b, at[0]), copy(b, at[1]));
+    if (b->count > MOST_ELEMENTS)
+        b->fault = too_many;
+}
+
+static void close_tag(Builder *b, const void *input) {
+    (void)input;
+    Element *element = b->path[b->depth--];
+    if (b->characters.size) {
+        element->text = arena_string(b->arena, b->characters.data, b->characters.size);
+        element->size = (uint32_t)b->characters.size;
+    }
+    b->characters.size = 0;
+}
+
+static void add_characters(Builder *b, const void *input) {
+    const Bytes *characters = input;
+    text_append(&b->characters, characters->data, characters->size);
+}
+
+static void refuse_entity(Builder *b, const void *input) {
+    (void)input;
+    b->fault = "it declares entities or attributes of its own, which no map editor does";
+}
+
+static void on_start(void *builder, const char *name, const char **attributes) {
+    run_step(builder, open_tag, &(Tag){name, attributes});
+}
+
+static void on_end(void *builder, const char *name) {
+    run_step(builder, close_tag, name);
+}
+
+static void on_characters(void *builder, const char *characters, int size) {
+    run_step(builder, add_characters, &(Bytes){(const uint8_t *)characters, (size_t)size});
+}
+
+// Old maps name an external DTD, which expat never reads.
+static void on_doctype(void *builder, const char *name, const char *system, const char *public,
+                       int has_declarations) {
+    (void)system;
+    (void)public;
+    if (has_declarations)
+        run_step(builder, refuse_entity, name);
+}
+
+static void read_xml(Builder *b, Bytes text, unsigned long lines_before) {
+    b->parser = XML_ParserCreate(NULL);
+    b->is_exhausted = !b->parser;
+    if (!b->parser)
+        return;
+    XML_SetUserData(b->parser, b);
+    XML_SetElementHandler(b->parser, on_start, on_end);
+    XML_SetCharacterDataHandler(b->parser, on_characters);
+    XML_SetStartDoctypeDeclHandler(b->parser, on_doctype);
+    // Expat would ask the system for one, which a confined worker may not do.
+    XML_SetHashSalt(b->parser, (unsigned long)(uintptr_t)b->parser);
+    bool is_read = XML_Parse(b->parser, (const char *)text.data, (int)text.size, XML_TRUE);
+    const char *error = XML_ErrorString(XML_GetErrorCode(b->parser));
+    unsigned long line = XML_GetCurrentLineNumber(b->parser) + lines_before;
+    XML_ParserFree(b->parser);
+    if (!is_read && !b->fault && !b->is_exhausted)
+        b->fault =
+            text_format(b->arena, "its XML is damaged or cut short in line %lu: %s", line, error);
+}
+
+static void add_integer(Text *text, const json_t *value) {
+    json_int_t number = json_integer_value(value);
+    char digits[24], *at = digits + sizeof digits;
+    *--at = ',';
+    if (!json_is_integer(value) || number < 0)
+        *--at = '?';
+    else
+        do
+            *--at = (char)('0' + number % 10);
+        while (number /= 10);
+    text_append(text, at, (size_t)(digits + sizeof digits - at));
+}
+
+static const char *json_text(Builder *b, const json_t *value) {
+    if (json_is_string(value))
+        return copy(b, json_string_value(value));
+    if (json_is_number(value))
+        return text_format(b->arena, "%.17g", json_number_value(value));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    Text numbers = {.arena = b->arena};
+    for (size_t i = 0; i < json_array_size(value); i++)
+        add_integer(&numbers, json_array_get(value, i));
+    return text_string(&numbers);
+}
+
+static void add_json(Builder *b, Element *parent, const char *name, json_t *value, uint32_t depth) {
+    if (depth > DEEPEST_ELEMENT)
+        b->fault = too_deep;
+    if (b->fault || json_is_null(value))
+        return;
+    if (json_is_array(value) && !json_is_number(json_array_get(value, 0))) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            if (json_is_object(json_array_get(value, i)))
+                add_json(b, parent, name, json_array_get(value, i), depth + 1);
+        return;
+    }
+    Element *element = element_add(b->arena, parent, name, json_text(b, value));
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        add_json(b, element, copy(b, key), member, depth + 1);
+}
+
+static void add_json_root(Builder *b, const void *root) {
+    add_json(b, b->path[0], "", (json_t *)root, 0);
+}
+
+// Jansson's tree can be eighty times the size of its text, so the text is measured first.
+static bool is_json_too_large(Bytes text) {
+    size_t structures = 0, commas = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        structures += text.data[i] == '{' || text.data[i] == '[' || text.data[i] == ':';
+        commas += text.data[i] == ',';
+    }
+    return structures > MOST_ELEMENTS || commas > MOST_JSON_VALUES;
+}
+
+static void read_json(Builder *b, Bytes text, unsigned long lines_before) {
+    if (is_json_too_large(text)) {
+        b->fault = too_many;
+        return;
+    }
+    json_error_t error;
+    json_t *root = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &error);
+    if (!root) {
+        b->fault =
+            text_format(b->arena, "its JSON is damaged, cut short or not UTF-8 in line %lu: %s",
+                        (unsigned long)error.line + lines_before, error.text);
+        return;
+    }
+    run_step(b, add_json_root, root);
+    json_decref(root);
+}
+
+static bool is_space(char character) {
+    return character == ' ' || character == '\t' || character == '\n' || character == '\r';
+}
+
+Document document_read(Arena *arena, Bytes content) {
+    if (mapfab_is_binary(content))
+        return mapfab_read_binary(arena, content);
+    size_t start = source_mark_size(content);
+    unsigned long lines = 0;
+    for (; start < content.size && is_space((char)content.data[start]); start++)
+        lines += content.data[start] == '\n';
+    if (start == content.size)
+        return (Document){.fault = "it is empty"};
+    Bytes text = {content.data + start, content.size - start};
+    bool is_utf16 = text.size > 1 && text.data[0] + text.data[1] == 0xFE + 0xFF;
+    Element top = {0};
+    Builder b = {arena, .path = {&top}, .characters = {.arena = arena}};
+    if (*text.data == '<' || is_utf16)
+        read_xml(&b, text, lines);
+    else if (*text.data == '{')
+        read_json(&b, text, lines);
+    else
+        b.fault = "it is neither a Tiled file nor a MapFab project";
+    if (b.is_exhausted && arena->exhausted)
+        longjmp(*arena->exhausted, 1);
+    if (b.is_exhausted)
+        b.fault = "there is no memory left to read it";
+    return (Document){b.fault ? NULL : top.first, b.fault};
+}
+
+const Element *element_named(const Element *element, const char *name) {
+    while (element && strcmp(element->name, name) != 0)
+        element = element->next;
+    return element;
+}
+
+const Element *element_child(const Element *parent, const char *name) {
+    return parent ? element_named(parent->first, name) : NULL;
+}
+
+const char *element_text(const Element *parent, const char *name, const char *otherwise) {
+    const Element *child = element_child(parent, name);
+    return child && !child->is_raw ? child->text : otherwise;
+}
+
+double element_number(const Element *parent, const char *name, double otherwise) {
+    const char *text = element_text(parent, name, NULL);
+    if (!text)
+        return otherwise;
+    if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
+        return *text == 't';
+    char *end;
+    double number = strtod(text, &end);
+    while (end != text && is_space(*end))
+        end++;
+    return end != text && !*end && fabs(number) <= UINT32_MAX ? number : NAN;
+}
+
+bool element_integer(const Element *parent, const char *name, uint32_t low, uint32_t high,
+                     uint32_t *value) {
+    double number = element_number(parent, name, *value);
+    if (!(number >= low && number <= high) || number != (uint32_t)number)
+        return false;
+    *value = (uint32_t)number;
+    return true;
+}
+
+size_t element_numbers(const Element *element, uint32_t *numbers, size_t room) {
+    if (!element)
+        return 0;
+    if (element->is_raw) {
+        for (size_t i = 0; i < element->size && i < room; i++)
+            numbers[i] = (uint8_t)element->text[i];
+        return element->size;
+    }
+    size_t count = 0;
+    for (const char *at = element->text;; count++) {
+        while (is_space(*at))
+            at++;
+        if (!*at)
+            return count;
+        const char *start = at;
+        uint64_t number = 0;
+        for (; *at >= '0' && *at <= '9' && number <= UINT32_MAX; at++)
+            number = number * 10 + (uint64_t)(*at - '0');
+        if (at == start || number > UINT32_MAX)
+            return SIZE_MAX;
+        if (count < room)
+            numbers[count] = (uint32_t)number;
+        while (is_space(*at))
+            at++;
+        at += *at == ',';
+    }
+}

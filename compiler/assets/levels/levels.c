@@ -1,0 +1,63 @@
+// levels.c: what the levels of both editors share.
+#include "compiler/assets/levels/tiled.h"
+
+enum { MOST_REFERENCES = 256, MOST_NAMES_LISTED = 40 };
+
+typedef VECTOR(const char *) Paths;
+
+static void add_path(Arena *arena, Paths *paths, const char *path) {
+    if (*path && paths->count < MOST_REFERENCES)
+        VECTOR_PUSH(arena, *paths, path);
+}
+
+Names level_references(Arena *arena, const Element *root) {
+    Paths paths = {0};
+    if (mapfab_is_project(root)) {
+        FOR_EACH_CHILD (chr, root, "chr")
+            add_path(arena, &paths, element_text(chr, "path", ""));
+        return (Names){paths.items, paths.count};
+    }
+    add_path(arena, &paths, tiled_image_path(root));
+    FOR_EACH_CHILD (tileset, root, tiled_list_name(root, "tileset", "tilesets")) {
+        const char *source = element_text(tileset, "source", NULL);
+        add_path(arena, &paths, source ? source : tiled_image_path(tileset));
+    }
+    return (Names){paths.items, paths.count};
+}
+
+bool level_fits(Conversion *c, uint32_t columns, uint32_t rows) {
+    if (columns <= MOST_LEVEL_COLUMNS && rows <= MOST_LEVEL_ROWS)
+        return true;
+    return conversion_fail(c, E_ASSET_SIZE,
+                           "resize the map, or split it: levels scroll only sideways",
+                           "the level has %u columns and %u rows of 16x16 metatiles, and the limit "
+                           "is 1,024 columns and %d rows",
+                           columns, rows, MOST_LEVEL_ROWS);
+}
+
+Level *level_create(Conversion *c, uint32_t columns, uint32_t rows) {
+    uint32_t width = columns > FEWEST_LEVEL_COLUMNS ? columns : FEWEST_LEVEL_COLUMNS;
+    uint32_t height = rows > FEWEST_LEVEL_ROWS ? rows : FEWEST_LEVEL_ROWS;
+    Level *level = arena_zeroed(c->scratch, sizeof *level + (size_t)width * height);
+    level->width = width;
+    level->height = height;
+    return level;
+}
+
+void level_define(Level *level, uint32_t number, Metatile metatile) {
+    metatile.is_defined = true;
+    level->metatiles[number] = metatile;
+    if (number >= level->metatile_count)
+        level->metatile_count = number + 1;
+}
+
+bool level_refuse_part(Conversion *c, const char *const *names, uint32_t count) {
+    Text list = {.arena = c->scratch};
+    for (uint32_t i = 0; i < count && i < MOST_NAMES_LISTED; i++)
+        text_printf(&list, "%s`%.60s`", i ? ", " : "", names[i]);
+    if (count > MOST_NAMES_LISTED)
+        text_printf(&list, " and %u more", count - MOST_NAMES_LISTED);
+    return conversion_fail(c, E_ASSET_PART,
+                           "after the `#`, write a level's name, or its position from 1",
+                           "it has no level `%s`, only %s", c->name->selector, text_string(&list));
+}

@@ -1,0 +1,320 @@
+// picture.c: the three rules that give pixels their values, and the choice of the backdrop.
+#include "compiler/assets/pictures/picture.h"
+
+#include <string.h>
+
+enum { INDEX_COUNT = SUB_PALETTES * SUB_PALETTE_COLORS, MEMO_SLOTS = 1024 };
+
+static const ColorSet backdrop_indexes = 0x1111;
+
+void palette_clear(Palette *palette) {
+    memset(palette, COLOR_NONE, sizeof *palette);
+}
+
+void palette_set_shades(Palette *palette) {
+    static const uint8_t shades[SUB_PALETTE_COLORS] = {COLOR_BLACK, 0x00, 0x10, COLOR_WHITE};
+    for (int sub = 0; sub < SUB_PALETTES; sub++)
+        memcpy(palette->colors[sub], shades, sizeof shades);
+}
+
+Coloring coloring_of_indexes(void) {
+    Coloring coloring = {0};
+    for (int sub = 0; sub < SUB_PALETTES; sub++) {
+        coloring.holds[sub] = backdrop_indexes | (ColorSet)0xF << sub * SUB_PALETTE_COLORS;
+        for (int index = 0; index < INDEX_COUNT; index++)
+            coloring.values[sub][index] = (uint8_t)(index % SUB_PALETTE_COLORS);
+    }
+    return coloring;
+}
+
+Coloring coloring_of_colors(const Palette *palette) {
+    Coloring coloring = {0};
+    for (int sub = 0; sub < SUB_PALETTES; sub++) {
+        for (int value = SUB_PALETTE_COLORS; value--;) {
+            uint8_t color = palette->colors[sub][value];
+            if (color == COLOR_NONE)
+                continue;
+            coloring.holds[sub] |= COLOR_BIT(color);
+            coloring.values[sub][color] = (uint8_t)value;
+        }
+    }
+    return coloring;
+}
+
+uint8_t coloring_choose(const Coloring *coloring, ColorSet codes) {
+    uint8_t sub = 0;
+    while (sub < SUB_PALETTES && codes & ~coloring->holds[sub])
+        sub++;
+    return sub;
+}
+
+static size_t area_count(const Picture *p) {
+    return (size_t)p->columns * p->rows;
+}
+
+static void gather_area_codes(Picture *p) {
+    memset(p->area_codes, 0, area_count(p) * sizeof *p->area_codes);
+    for (uint32_t y = 0; y < p->image->height; y++) {
+        const uint8_t *code = p->codes + (size_t)y * p->stride;
+        ColorSet *areas = p->area_codes + (size_t)(y / p->side) * p->columns;
+        for (uint32_t column = 0; column < p->columns; column++) {
+            ColorSet found = 0;
+            for (const uint8_t *end = code + p->side; code < end; code++)
+                found |= COLOR_BIT(*code);
+            areas[column] |= found & ~COLOR_BIT(CODE_CLEAR);
+        }
+    }
+}
+
+static uint8_t color_code(const Picture *p, Rgba color) {
+    if (rgba_is_opaque(color))
+        return color_match(color);
+    return p->purpose == FOR_SHEET || p->purpose == FOR_LEVEL ? CODE_CLEAR : COLOR_BLACK;
+}
+
+static uint8_t shade_code(const Picture *p, Rgba color) {
+    (void)p;
+    return rgba_is_opaque(color) ? color.red / 64 : CODE_CLEAR;
+}
+
+static void translate_indexes(Picture *p, const uint8_t *code_of_index) {
+    const uint8_t *index = p->image->indexes;
+    uint32_t width = p->image->width;
+    for (uint32_t y = 0; y < p->image->height; y++) {
+        uint8_t *codes = p->codes + (size_t)y * p->stride;
+        for (uint32_t x = 0; x < width; x++)
+            codes[x] = code_of_index[*index++];
+    }
+}
+
+// Art has few colours, so each is looked at about once.
+static void translate_colors(Picture *p, uint8_t (*code_of)(const Picture *p, Rgba color)) {
+    uint32_t known[MEMO_SLOTS] = {0}, width = p->image->width;
+    uint8_t known_codes[MEMO_SLOTS];
+    memset(known_codes, code_of(p, (Rgba){0}), sizeof known_codes);
+    const Rgba *color = p->image->colors;
+    for (uint32_t y = 0; y < p->image->height; y++) {
+        uint8_t *codes = p->codes + (size_t)y * p->stride;
+        for (uint32_t x = 0; x < width; x++, color++) {
+            uint32_t bits;
+            memcpy(&bits, color, sizeof bits);
+            uint32_t slot = bits * 0x9E3779B1U >> 22;
+            if (known[slot] != bits) {
+                known[slot] = bits;
+                known_codes[slot] = code_of(p, *color);
+            }
+            codes[x] = known_codes[slot];
+        }
+    }
+}
+
+static void translate(Picture *p, const bool *is_used,
+                      uint8_t (*code_of)(const Picture *p, Rgba color)) {
+    uint8_t code_of_index[256] = {0};
+    if (!p->image->is_indexed) {
+        translate_colors(p, code_of);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(code_of_index); i++)
+        if (is_used[i])
+            code_of_index[i] = code_of(p, p->image->entries[i]);
+    translate_indexes(p, code_of_index);
+}
+
+static bool index_fits(const Picture *p, size_t index) {
+    const Rgba *entries = p->image->entries;
+    if (index >= INDEX_COUNT)
+        return false;
+    if (index % SUB_PALETTE_COLORS)
+        return rgba_is_opaque(entries[index]);
+    return color_code(p, entries[index]) == color_code(p, entries[0]) ||
+           (p->purpose == FOR_SHEET && color_match(entries[index]) == color_match(entries[0]));
+}
+
+static bool read_indexes(Picture *p, const bool *is_used) {
+    const Image *image = p->image;
+    uint8_t same[256];
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        if (is_used[i] && !index_fits(p, i))
+            return false;
+        same[i] = p->purpose == FOR_SHEET && i % SUB_PALETTE_COLORS == 0 ? CODE_CLEAR : (uint8_t)i;
+    }
+    translate_indexes(p, same);
+    gather_area_codes(p);
+    p->coloring = coloring_of_indexes();
+    for (size_t area = 0; area < area_count(p); area++)
+        if (coloring_choose(&p->coloring, p->area_codes[area]) == SUB_PALETTES)
+            return false;
+    for (uint32_t i = 0; i < INDEX_COUNT; i++) {
+        uint32_t entry = i % SUB_PALETTE_COLORS ? i : 0;
+        uint8_t code = color_code(p, image->entries[entry]);
+        if ((entry < image->entry_count || is_used[entry]) && code != CODE_CLEAR)
+            p->palette.colors[i / SUB_PALETTE_COLORS][i % SUB_PALETTE_COLORS] = code;
+    }
+    return true;
+}
+
+static bool is_shade(const Picture *p, Rgba color) {
+    return rgba_is_opaque(color) ? color_is_grey(color) : p->purpose == FOR_LEVEL;
+}
+
+static bool read_shades(Picture *p, const bool *is_used) {
+    const Image *image = p->image;
+    size_t count =
+        image->is_indexed ? COUNT_OF(image->entries) : (size_t)image->width * image->height;
+    for (size_t i = 0; i < count; i++)
+        if (image->is_indexed ? is_used[i] && !is_shade(p, image->entries[i])
+                              : !is_shade(p, image->colors[i]))
+            return false;
+    translate(p, is_used, shade_code);
+    gather_area_codes(p);
+    p->coloring = coloring_of_indexes();
+    palette_set_shades(&p->palette);
+    return true;
+}
+
+// A sheet with no transparent pixel has its top left one's colour for that.
+static void clear_key_color(Picture *p) {
+    size_t size = (size_t)p->stride * p->image->height;
+    if (memchr(p->codes, CODE_CLEAR, size))
+        return;
+    uint8_t key = p->codes[0];
+    for (size_t i = 0; i < size; i++)
+        p->codes[i] = p->codes[i] == key ? CODE_CLEAR : p->codes[i];
+}
+
+static void count_colors(const Picture *p, uint64_t *counts) {
+    const Layout *layout = p->layout;
+    uint32_t *uses = layout ? ARENA_ARRAY(p->c->scratch, uint32_t, p->rows) : NULL;
+    for (size_t i = 0; layout && i < (size_t)layout->columns * layout->rows; i++)
+        if (layout->areas[i] != NO_AREA)
+            uses[layout->areas[i]]++;
+    // Counting into several tables in turn keeps a run of one colour from waiting on itself.
+    uint32_t partial[4][COLOR_COUNT] = {0};
+    for (uint32_t y = 0; y < p->image->height; y++) {
+        const uint8_t *codes = p->codes + (size_t)y * p->stride;
+        uint32_t weight = layout ? uses[y / p->side] : 1;
+        for (uint32_t x = 0; x < p->stride; x++)
+            partial[x % 4][codes[x]] += weight;
+    }
+    for (int color = 0; color < COLOR_COUNT; color++)
+        counts[color] =
+            partial[0][color] + partial[1][color] + partial[2][color] + partial[3][color];
+}
+
+static uint8_t most_frequent(const uint64_t *counts, ColorSet among) {
+    uint8_t best = (uint8_t)__builtin_ctzll(among);
+    for (; among; among &= among - 1)
+        best =
+            counts[__builtin_ctzll(among)] > counts[best] ? (uint8_t)__builtin_ctzll(among) : best;
+    return best;
+}
+
+static bool report_crowded_area(Picture *p, const bool *fails, ColorSet backdrop) {
+    uint32_t area;
+    const char *place = picture_place(p, fails, &area);
+    Arena *scratch = p->c->scratch;
+    const char *limit = p->purpose == FOR_SHEET ? "3 besides transparent"
+                        : backdrop              ? text_format(scratch, "3 besides the backdrop, %s",
+                                                              color_set_names(scratch, backdrop))
+                                                : "3 besides the backdrop";
+    const char *hint = "repaint it with fewer colours, or move shapes so that they share no area";
+    return conversion_fail(p->c, E_ASSET_COLORS, picture_mark(p, fails, hint),
+                           "%s has %u colours (%s), but an area can have only %s", place,
+                           color_set_size(p->area_codes[area]),
+                           color_set_names(scratch, p->area_codes[area]), limit);
+}
+
+static bool mark_crowded(const ColorSet *sets, size_t count, uint32_t most, bool *fails) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        fails[i] = color_set_size(sets[i]) > most;
+        any |= fails[i];
+    }
+    return any;
+}
+
+static void leave_out(const Picture *p, ColorSet backdrop, ColorSet *sets) {
+    for (size_t i = 0; i < area_count(p); i++)
+        sets[i] = p->area_codes[i] & ~backdrop;
+}
+
+// Names the plainest fault: an area that fits no backdrop, one that does not fit the likeliest, or
+// the first that needs a fifth sub-palette.
+static bool report_colors(Picture *p, ColorSet backdrop, ColorSet *sets) {
+    size_t count = area_count(p);
+    bool *fails = ARENA_ARRAY(p->c->scratch, bool, count);
+    if (backdrop && mark_crowded(p->area_codes, count, SUB_PALETTE_COLORS, fails))
+        return report_crowded_area(p, fails, 0);
+    leave_out(p, backdrop, sets);
+    if (mark_crowded(sets, count, OWN_COLORS, fails))
+        return report_crowded_area(p, fails, backdrop);
+    bins_blame(bins_empty(), sets, count, fails);
+    uint32_t area;
+    const char *place = picture_place(p, fails, &area);
+    const char *hint = "repaint it with colours that already stand together in another area";
+    return conversion_fail(p->c, E_ASSET_COLORS, picture_mark(p, fails, hint),
+                           "%s, with the colours %s, needs a fifth sub-palette, and there are only "
+                           "4 of 3 colours each",
+                           place, color_set_names(p->c->scratch, sets[area]));
+}
+
+static bool try_backdrop(Picture *p, uint8_t backdrop, ColorSet *sets) {
+    leave_out(p, COLOR_BIT(backdrop), sets);
+    Bins bins = bins_empty();
+    if (!bins_fill(&bins, sets, area_count(p)))
+        return false;
+    for (int sub = 0; sub < SUB_PALETTES; sub++)
+        p->palette.colors[sub][0] = backdrop == CODE_CLEAR ? COLOR_NONE : backdrop;
+    bins_write(&bins, &p->palette);
+    p->coloring = coloring_of_colors(&p->palette);
+    return true;
+}
+
+static bool choose_palette(Picture *p) {
+    ColorSet *sets = ARENA_ARRAY(p->c->scratch, ColorSet, area_count(p));
+    if (p->purpose == FOR_SHEET)
+        return try_backdrop(p, CODE_CLEAR, sets) || report_colors(p, 0, sets);
+    uint64_t counts[COLOR_COUNT];
+    count_colors(p, counts);
+    // An area of four colours must have the backdrop among them.
+    ColorSet present = 0, possible = ~(ColorSet)0;
+    for (size_t i = 0; i < area_count(p); i++) {
+        present |= p->area_codes[i];
+        possible &= color_set_size(p->area_codes[i]) > OWN_COLORS ? p->area_codes[i] : possible;
+    }
+    possible &= present;
+    for (ColorSet left = possible; left;) {
+        uint8_t backdrop = most_frequent(counts, left);
+        if (try_backdrop(p, backdrop, sets))
+            return true;
+        left &= ~COLOR_BIT(backdrop);
+    }
+    return report_colors(p, COLOR_BIT(most_frequent(counts, possible ? possible : present)), sets);
+}
+
+bool picture_read(Picture *p) {
+    const Image *image = p->image;
+    p->side = p->purpose == FOR_BACKGROUND || p->purpose == FOR_LEVEL ? METATILE_SIDE : TILE_SIDE;
+    p->columns = (image->width + p->side - 1) / p->side;
+    p->rows = (image->height + p->side - 1) / p->side;
+    p->stride = p->columns * p->side;
+    size_t size = (size_t)p->stride * p->rows * p->side;
+    p->codes = memset(arena_take(p->c->scratch, size), CODE_CLEAR, size);
+    p->area_codes = arena_take(p->c->scratch, area_count(p) * sizeof(ColorSet));
+    palette_clear(&p->palette);
+
+    bool is_used[256] = {0};
+    for (size_t i = 0; image->is_indexed && i < (size_t)image->width * image->height; i++)
+        is_used[image->indexes[i]] = true;
+    p->rule = image->is_indexed && read_indexes(p, is_used) ? RULE_INDEXES
+              : read_shades(p, is_used)                     ? RULE_SHADES
+                                                            : RULE_COLORS;
+    if (p->rule != RULE_COLORS)
+        return true;
+    translate(p, is_used, color_code);
+    if (p->purpose == FOR_SHEET)
+        clear_key_color(p);
+    gather_area_codes(p);
+    return choose_palette(p);
+}

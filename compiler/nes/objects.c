@@ -1,0 +1,119 @@
+// objects.c: a level's objects as a table of the user's records, filled by name.
+#include "compiler/nes/rules.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum { LARGEST_LIST = 0xFFFF };
+
+typedef struct {
+    Build *build;
+    const Type *types, *record;
+    const AssetName *name;
+} Filler;
+
+typedef struct {
+    const LevelObject *object;
+    uint32_t position; // in the file
+} Entry;
+
+static int compare_entries(const void *a, const void *b) {
+    const Entry *left = a, *right = b;
+    if (left->object->x != right->object->x)
+        return left->object->x < right->object->x ? -1 : 1;
+    return left->position < right->position ? -1 : 1;
+}
+
+static Diag *refuse(const Filler *f, const LevelObject *object, const char *fault) {
+    return diag_error(f->build, E_ASSET_OBJECT, f->name->span, "%s: the `%.60s` at pixel %d, %d %s",
+                      f->name->file->name, object->class_name, object->x, object->y, fault);
+}
+
+static bool find_kind(const Filler *f, const LevelObject *object, const Type *kinds,
+                      int32_t *value) {
+    Suggestion close = {.wanted = object->class_name};
+    for (*value = 0; *value < (int32_t)kinds->members.count; ++*value)
+        if (strcasecmp(kinds->members.items[*value], object->class_name) == 0)
+            return true;
+    for (uint32_t i = 0; i < kinds->members.count; i++)
+        suggestion_offer(&close, kinds->members.items[i]);
+    Arena *arena = f->build->arena;
+    Diag *d =
+        refuse(f, object, text_format(arena, "has a class that is no member of `%s`", kinds->name));
+    diag_hint(f->build, d, "add a member of that name, or rename the class in the editor%s",
+              close.best ? text_format(arena, ", perhaps to `%s`", close.best) : "");
+    return false;
+}
+
+static bool holds(const Filler *f, TypeId id, int32_t value) {
+    const Type *type = &f->types[id];
+    if (!type_is_scalar(type) || (type->kind == KIND_HANDLE && id != TYPE_COLOR))
+        return value == 0;
+    return id == TYPE_ERROR || (value >= type->low && value <= type->high);
+}
+
+static bool find_value(const Filler *f, const LevelObject *object, const Field *field,
+                       int32_t *value) {
+    const Type *type = &f->types[field->type];
+    const ObjectField *own = art_object_field(object, field->name);
+    bool is_kind = strcasecmp(field->name, "Kind") == 0 && field->type != TYPE_ERROR;
+    if (is_kind && type->kind == KIND_ENUMERATION)
+        return find_kind(f, object, type, value);
+    if (is_kind && !own) {
+        Diag *d = refuse(f, object, "has a class, which only an enumeration can hold");
+        diag_hint(f->build, d, "make the type of `%s` one, with a member for each class",
+                  field->name);
+        return false;
+    }
+    *value = strcasecmp(field->name, "X") == 0   ? object->x
+             : strcasecmp(field->name, "Y") == 0 ? object->y
+             : own                               ? own->value
+                                                 : 0;
+    if (holds(f, field->type, *value))
+        return true;
+    Diag *d = refuse(f, object,
+                     text_format(f->build->arena, "has %d for `%s`, which does not fit in `%s`",
+                                 *value, field->name, type->name));
+    diag_hint(f->build, d,
+              "give the field a type that holds it, such as `integer`, or change the object");
+    return false;
+}
+
+static bool fill_record(const Filler *f, const LevelObject *object, uint8_t *record) {
+    for (uint32_t i = 0; i < f->record->fields.count; i++) {
+        const Field *field = &f->record->fields.items[i];
+        int32_t value;
+        if (!find_value(f, object, field, &value))
+            return false;
+        for (uint32_t at = 0; value && at < f->types[field->type].size; at++)
+            record[field->offset + at] = (uint8_t)((uint32_t)value >> 8 * at);
+    }
+    return true;
+}
+
+bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes *elements) {
+    Build *build = checker->build;
+    const Type *types = checker->program->types.items;
+    const LevelObjects *objects = art_objects(&nes_of(checker)->art.converter, name);
+    if (!objects)
+        return false;
+    Entry *entries = ARENA_ARRAY(build->arena, Entry, objects->count);
+    size_t count = 0, size = types[record].size;
+    for (uint32_t i = 0; i < objects->count; i++)
+        if (*objects->items[i].class_name)
+            entries[count++] = (Entry){&objects->items[i], i};
+    if (count * size > LARGEST_LIST) {
+        Diag *d = diag_error(build, E_ROM_FULL, name->span, "%s: its %zu objects take %zu bytes",
+                             name->file->name, count, count * size);
+        diag_hint(build, d, "remove objects, or fields of `%s`", types[record].name);
+        return false;
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    Filler filler = {build, types, &types[record], name};
+    uint8_t *data = arena_zeroed(build->arena, (count + 1) * size);
+    *elements = (Bytes){data, count * size};
+    for (size_t i = 0; i < count; i++)
+        if (!fill_record(&filler, entries[i].object, data + i * size))
+            return false;
+    return true;
+}

@@ -1,0 +1,33 @@
+// references.c: what a source or an asset names, for clients that gather a program's files.
+#include "compiler/assets/art.h"
+#include "compiler/syntax/tree.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool is_source_name(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, ".nsp") == 0;
+}
+
+FileReferences compiler_references(Arena *arena, const InputFile *file) {
+    FileReferences found = {0};
+    if (!is_source_name(file->name) && art_references(arena, file->content, &found.files))
+        return found;
+    Names assets = {0};
+    found = syntax_references(arena, file->content, &assets);
+    VECTOR(const char *) files = {0};
+    for (size_t i = 0; i < found.files.count; i++)
+        VECTOR_PUSH(arena, files, found.files.items[i]);
+    for (size_t i = 0; i < assets.count; i++) {
+        AssetText text = asset_split(arena, assets.items[i]);
+        Companions raw = art_companions(arena, text);
+        VECTOR_PUSH(arena, files, text.path);
+        if (raw.chr)
+            VECTOR_PUSH(arena, files, raw.chr);
+        if (raw.pal)
+            VECTOR_PUSH(arena, files, raw.pal);
+    }
+    found.files = (Names){files.items, files.count};
+    return found;
+}

@@ -48,8 +48,8 @@ typedef struct {
 
 #define FOR_EACH_USED_ASSET(asset, art, kind)                                                      \
     for (uint32_t asset##_index = 0; asset##_index < (art)->assets[kind].count; asset##_index++)   \
-        for (ArtAsset *asset = &(art)->assets[kind].items[asset##_index];                          \
-             (asset) && (asset)->is_used; (asset) = NULL) /* NOLINT(bugprone-macro-parentheses) */
+        for (ArtAsset * (asset) = &(art)->assets[kind].items[asset##_index];                       \
+             (asset) && (asset)->is_used; (asset) = NULL)
 
 static inline bool art_uses(const Art *art, ArtKind kind) {
     FOR_EACH_USED_ASSET (asset, art, kind)

@@ -53,7 +53,8 @@ class Transfers(unittest.TestCase):
         if longest <= 192:
             calls[20:20], calls[30:30] = ["nes.screen_off;"], ["nes.screen_on;"]
         body = f"""for N := 0 to 199 do Ram[N] := 7 * N + 1; {START} {extra} {" ".join(calls)}
-            nes.vram_flush; Dropped := nes.vram_dropped(); Done := true; {SHADOW_COPY * has_shadow}"""
+            nes.vram_flush; Dropped := nes.vram_dropped(); Done := true;
+            {SHADOW_COPY * has_shadow}"""
         built = build(program(body, declarations(tables)), ["--mirroring", mirroring])
 
         pages = [bytearray(1024), bytearray(1024)]

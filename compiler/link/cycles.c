@@ -146,12 +146,10 @@ static const Timing *subroutine_timing(Timer *timer, uint32_t label) {
 }
 
 // The code that the instruction calls, or leaves the routine for; NULL if there is none.
-static const Timing *callee_of(Timer *timer, const Instruction *instruction, uint32_t successors) {
+static const Timing *callee_of(Timer *timer, const Instruction *instruction) {
     Mnemonic mnemonic = instruction->mnemonic;
-    if (mnemonic != M_JSR && mnemonic != M_JMP && !mnemonic_has(mnemonic, TRAIT_BRANCH))
+    if (instruction->mode != MODE_DIRECT || mnemonic_has(mnemonic, TRAIT_LOADS | TRAIT_STORES))
         return NULL;
-    if (instruction->mode == MODE_INDIRECT)
-        return successors ? NULL : &UNKNOWN_CODE;
     if (instruction->base == BASE_LABEL)
         return mnemonic == M_JSR ? subroutine_timing(timer, instruction->target) : NULL;
     ObjectId target = operand_object(timer->code, instruction);
@@ -187,11 +185,17 @@ static void describe_step(Graph *graph, Step *step, Positions *next) {
         skip_metered(graph, step);
         return;
     }
-    const uint8_t *pushed = l->placed[timer->id].pushed;
+    const Placed *placed = &l->placed[timer->id];
+    uint32_t pushed = placed->pushed ? placed->pushed[step->position] : 0;
     next->count = 0;
-    flow_successors(l, timer->id, step->position, pushed ? pushed[step->position] : 0, next);
+    flow_successors(l, timer->id, step->position, pushed, next);
     double cycles = cycles_of(l, timer->id, step->position, true);
-    const Timing *callee = callee_of(timer, instruction, next->count);
+    const Timing *callee = callee_of(timer, instruction);
+    // After a loop that pushes, an `rts` only looks as if it might be a jump.
+    if (flow_is_computed(timer->code, step->position, pushed) &&
+        (placed->routine_address ||
+         (!next->count && (mnemonic != M_RTS || !placed->pushes_in_loop))))
+        callee = &UNKNOWN_CODE;
     if (callee) {
         step->to_write = cycles + callee->to_write;
         cycles += callee->to_return;

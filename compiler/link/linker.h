@@ -16,8 +16,9 @@ typedef struct {
     bool speeds_interrupt; // zero page would shorten the interrupt
     bool wants_zero_page;  // the choice, which holds only while RAM is being placed
     bool moves_stack;      // code that does more with the stack than call other routines
-    bool has_tail_calls;
-    ObjectId named_by; // the first object that was seen to name it
+    bool has_tail_calls, pushes_in_loop;
+    const Instruction *routine_address; // one that names a routine, but not to go there
+    ObjectId named_by;                  // the first object that was seen to name it
     uint32_t address, size;
     float zero_page_gain;            // cycles saved there
     float crossing_cost;             // cycles lost if every indexed load crossed a page

@@ -94,6 +94,10 @@ static void survey_operand(Linker *l, ObjectId id, const Code *code,
                    !mnemonic_has(instruction->mnemonic, TRAIT_LOADS | TRAIT_STORES);
     if (target)
         add_reference(l, id, target);
+    if (target && !is_jump && l->objects[target].kind == OBJECT_CODE)
+        l->placed[id].routine_address = instruction;
+    l->placed[id].moves_stack |=
+        instruction->mode == MODE_INDIRECT || l->placed[id].routine_address;
     if (is_jump)
         note_jump(l, &l->placed[id], instruction, target);
     else if (is_access && target)

@@ -18,9 +18,6 @@ static uint32_t depth_through(Linker *l, const Code *code, const Instruction *in
         (!target || l->objects[target].kind != OBJECT_CODE))
         l->stack_is_exact = false;
     uint32_t callee = target ? l->placed[target].stack : 0;
-    // Whoever takes a routine's address may call it.
-    if (target && l->objects[target].kind == OBJECT_CODE && instruction->mode != MODE_DIRECT)
-        is_call = true;
     return callee + (is_call ? RETURN_ADDRESS : 0);
 }
 
@@ -30,6 +27,7 @@ typedef struct {
     uint32_t *depths;  // before each instruction, plus one; 0 if it has not been reached
     uint32_t *sources; // the instruction that gave each its depth, plus one
     uint32_t current;  // likewise
+    bool has_computed_jump;
     Positions waiting;
 } Walk;
 
@@ -89,10 +87,25 @@ static bool walk_flow(Walk *walk) {
         int change = change_of(code, position, pushed);
         next.count = 0;
         flow_successors(l, walk->id, position, pushed, &next);
+        if (flow_is_computed(code, position, pushed)) {
+            walk->has_computed_jump = true;
+            l->stack_is_exact &= next.count || l->placed[walk->id].routine_address;
+        }
         for (uint32_t i = 0; i < next.count; i++)
             arrive(walk, next.items[i], depth + change, pushed + change);
     }
     return true;
+}
+
+// The call graph has an edge from whoever names a routine. If another jumped there, their frames
+// could overlap.
+static void refuse_stray_address(const Linker *l, const Code *code,
+                                 const Instruction *instruction) {
+    Diag *diag = diag_error(l->build, E_ASSEMBLY, origin_span(l, code, instruction->origin),
+                            "only a routine that jumps there may take the address of `%s`",
+                            object_name(l, operand_object(code, instruction)));
+    diag_hint(l->build, diag,
+              "keep the table of routines beside its jump, or call them from a `case`");
 }
 
 static uint32_t code_depth(Linker *l, ObjectId id) {
@@ -104,15 +117,23 @@ static uint32_t code_depth(Linker *l, ObjectId id) {
         l->placed[id].pushed = ARENA_ARRAY(l->scratch, uint8_t, code->count);
         if (!walk_flow(&walk)) {
             l->stack_is_exact = false;
+            l->placed[id].pushes_in_loop = true;
             walk.depths = NULL;
         }
     }
-    uint32_t deepest = 0;
+    if (l->placed[id].routine_address && walk.depths && !walk.has_computed_jump)
+        refuse_stray_address(l, code, l->placed[id].routine_address);
+    uint32_t deepest = 0, deepest_own = 0, by_address = 0;
     for (uint32_t i = 0; i < code->count; i++) {
+        const Instruction *instruction = &code->instructions[i];
         uint32_t own = walk.depths && walk.depths[i] ? walk.depths[i] - 1 : 0;
-        deepest = larger(deepest, own + depth_through(l, code, &code->instructions[i]));
+        uint32_t through = depth_through(l, code, instruction);
+        deepest = larger(deepest, own + through);
+        deepest_own = larger(deepest_own, own);
+        if (instruction->mode != MODE_DIRECT)
+            by_address = larger(by_address, through);
     }
-    return deepest;
+    return larger(deepest, deepest_own + by_address);
 }
 
 // For a table of addresses, or code that does nothing with the stack but call routines.

@@ -173,6 +173,7 @@ static void what_has_no_bound_is_refused_at_its_line(void **state) {
         "nop\n@outer: ldx #2\n.bound 2\n@inner: dex\nbne @inner\ndey\nbne @outer\nrts",
         "nop\n@l: bcc @round\n.bound 2\n@skipped: nop\n@round: bne @l\nrts",
         "nop\njmp (Data)",
+        "jmp @push\n@go: rts\n@push: pha\npha\njmp @go",
         "nop\njsr $6000\nrts",
         "@again: beq @out\njsr @again\n@out: rts",
     };

@@ -143,16 +143,26 @@ static void stack_depth_follows_the_flow(void **state) {
         {"@loop: pha\ndex\nbne @loop", 256},
         {"@again: jsr @again", 256},
         {"txs", 256},
+        {"jmp ($10)", 256},
+        {"pha\njmp ($10)\n.word Deep", 3},
         {"jsr $6000", 256},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++, reopen(f)) {
         fixture_routine(f, "Leaf", THREAD_MAIN, "rts");
+        fixture_routine(f, "Deep", THREAD_MAIN, "jsr Leaf\nrts");
         fixture_routine(f, "Main", THREAD_MAIN, cases[i].text);
         assert_true(fixture_link(f));
         assert_int_equal(fixture_usage(f, "stack")->used, cases[i].depth);
     }
     fixture_routine(f, "Main", THREAD_MAIN, ".repeat 9000\nbcc :+\nbcs :++\n: pha\n:\n.endrepeat");
     assert_refused(f, "E5007", "the stack is full");
+}
+
+static void a_routines_address_cannot_be_handed_on(void **state) {
+    Fixture *f = *state;
+    fixture_routine(f, "Leaf", THREAD_MAIN, "rts");
+    fixture_routine(f, "Main", THREAD_MAIN, "lda #<Leaf\nsta $10");
+    assert_refused(f, "E2110", "may take the address of `Leaf`");
 }
 
 static void named_addresses_are_left_alone(void **state) {
@@ -295,6 +305,7 @@ int main(void) {
         LINK_TEST(rom_is_used_to_its_last_byte),
         LINK_TEST(stack_is_used_to_its_last_byte),
         LINK_TEST(stack_depth_follows_the_flow),
+        LINK_TEST(a_routines_address_cannot_be_handed_on),
         LINK_TEST(named_addresses_are_left_alone),
         LINK_TEST(zero_page_goes_to_the_hottest),
         LINK_TEST(hot_tables_and_loops_stay_within_a_page),

@@ -1,5 +1,5 @@
 # Formatting and static checks. F='FILE...' narrows them to some files.
-.PHONY: format lint lint-format lint-tidy lint-scripts lint-layers check
+.PHONY: format lint lint-format lint-tidy lint-python lint-types lint-shell lint-layers check
 
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
@@ -17,7 +17,7 @@ format: ## format the C and Python sources
 	@$(if $(C_FILES),$(CLANG_FORMAT) -i $(C_FILES))
 	@$(if $(PYTHON_FILES),ruff format -q $(PYTHON_FILES))
 
-lint: lint-format lint-tidy lint-scripts lint-layers ## run every static check
+lint: lint-format lint-tidy lint-python lint-types lint-shell lint-layers ## run every static check
 
 lint-format:
 	@$(if $(C_FILES),$(CLANG_FORMAT) --dry-run -Werror $(C_FILES))
@@ -29,10 +29,14 @@ $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
 	@$(CLANG_TIDY) --quiet $*.c -- $(LANGUAGE) $(CPPFLAGS) 2>$@.log || { cat $@.log; false; }
 	@mv $@.log $@
 
-lint-scripts:
-	@$(if $(PYTHON_FILES),ruff check -q $(PYTHON_FILES))
+lint-python:
+	@$(if $(PYTHON_FILES),ruff check -q --output-format concise $(PYTHON_FILES))
 	@$(if $(PYTHON_FILES),ruff format -q --check $(PYTHON_FILES))
+
+lint-types:
 	@$(if $(TYPED_FILES),$(PYTHON) tests/typecheck.py $(TYPED_FILES))
+
+lint-shell:
 	@$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
 
 lint-layers:

@@ -25,7 +25,8 @@ KNOWN_MISSES = {("vram_copy_column", 1), ("vram_fill", 1), ("print", 19)}
 
 
 def cycles(built: Build, *routine: str) -> list[int]:
-    addresses = [str(built.symbol(name)["address"]) for name in routine]
+    addresses = [str(s["address"]) for s in built.result["symbols"] if s["name"] in routine]
+    assert len(addresses) == len(routine), f"{routine} is not linked once"
     with tempfile.NamedTemporaryFile() as rom:
         rom.write(built.rom)
         rom.flush()
@@ -56,7 +57,7 @@ def show(what: str, figure: int) -> None:
 
 
 def metasprites() -> None:
-    def asset(name: str, count: int) -> dict:
+    def asset(name: str, count: int) -> projects.Json:
         parts = [projects.metasprite_part(i % 4 * 8, i // 4 * 8, i) for i in range(count)]
         frames = [projects.metasprite_frame(parts, duration=2)] * 2
         return projects.metasprite_asset(name, [{"name": "walk", "frames": frames}])
@@ -152,16 +153,14 @@ def bytes_a_frame(call: str, count: int, constant: Sequence[int] = (0,)) -> floa
 def throughput() -> list[bool]:
     noise = random.Random(1).randbytes(116)
     scenery = [(1, 2)[i % 2] if i % 29 < 20 else i // 29 for i in range(160)]
-    return [
-        meets(f"bytes a frame, {what}", bytes_a_frame(*arguments), least=least)
-        for what, least, *arguments in (
-            ("one long copy", 192, "vram_copy($2000, Data, 198)", 198),
-            ("rows of 32", 160, "vram_copy($2000, Data, 32)", 32),
-            ("fills of 64", 320, "vram_fill($2000, 1, 64)", 64),
-            ("constant noise", 212, "vram_copy($2000, Constant, 116)", 116, noise),
-            ("constant scenery", 212, "vram_copy($2000, Constant, 160)", 160, scenery),
-        )
-    ]
+    figures = (
+        ("one long copy", bytes_a_frame("vram_copy($2000, Data, 198)", 198), 192),
+        ("rows of 32", bytes_a_frame("vram_copy($2000, Data, 32)", 32), 160),
+        ("fills of 64", bytes_a_frame("vram_fill($2000, 1, 64)", 64), 320),
+        ("constant noise", bytes_a_frame("vram_copy($2000, Constant, 116)", 116, noise), 212),
+        ("constant scenery", bytes_a_frame("vram_copy($2000, Constant, 160)", 160, scenery), 212),
+    )
+    return [meets(f"bytes a frame, {what}", figure, least=least) for what, figure, least in figures]
 
 
 def main() -> int:

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from tools import nescd
 
@@ -13,16 +15,21 @@ CLIENT = BUILD / "nescd-client"
 START = "nes.set_background_color($0F); nes.run;"
 BLANK_CHR = bytes(8192)
 
+Json = dict[str, Any]
+Files = Mapping[str, str | bytes] | None
 
-def program(body, declarations=""):
+
+def program(body: str, declarations: str = "") -> str:
     return f"program Test;\n{declarations}\nbegin\n{body}\nend.\n"
 
 
-def run_client(command, source, arguments=(), files=None):
+def run_client(
+    command: str, source: str, arguments: Sequence[str], files: Files
+) -> tuple[Json, bytes]:
     """Gives the client's JSON, and the ROM if it made one. `files` are assets, by name."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, content in {"main.nsp": source, **(files or {})}.items():
+        for name, content in [("main.nsp", source), *(files or {}).items()]:
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         done = subprocess.run(
             [CLIENT, command, "main.nsp", "--json", *arguments],
@@ -36,23 +43,23 @@ def run_client(command, source, arguments=(), files=None):
         return json.loads(done.stdout), rom.read_bytes() if rom.exists() else b""
 
 
-def try_build(source, arguments=(), files=None):
+def try_build(source: str, arguments: Sequence[str] = (), files: Files = None) -> nescd.Build:
     result, rom = run_client("build", source, arguments, files)
     return nescd.Build(rom, result)
 
 
-def build(source, arguments=(), files=None):
+def build(source: str, arguments: Sequence[str] = (), files: Files = None) -> nescd.Build:
     built = try_build(source, arguments, files)
     if not built.rom:
         raise AssertionError(f"{built.errors()}\n{source}")
     return built
 
 
-def replay(source, frames, arguments=(), files=None):
+def replay(source: str, frames: int, arguments: Sequence[str] = (), files: Files = None) -> Json:
     return run_client("replay", source, ["--frames", str(frames), *arguments], files)[0]
 
 
-def metasprite_part(x, y, tile, attributes=0):
+def metasprite_part(x: int, y: int, tile: int, attributes: int = 0) -> Json:
     return {
         "x": x,
         "y": y,
@@ -64,11 +71,11 @@ def metasprite_part(x, y, tile, attributes=0):
     }
 
 
-def metasprite_frame(parts, **fields):
+def metasprite_frame(parts: list[Json], **fields: object) -> Json:
     return {"width": 8, "height": 8, "sprites": parts, **fields}
 
 
-def metasprite_asset(name, animations):
+def metasprite_asset(name: str, animations: list[Json]) -> Json:
     return {
         "format": "png2chr-studio-animation",
         "version": 2,
@@ -81,7 +88,7 @@ def metasprite_asset(name, animations):
     }
 
 
-def with_metasprites(*assets):
+def with_metasprites(*assets: Json) -> tuple[list[str], dict[str, str | bytes]]:
     """The arguments and the files that give these assets to a build."""
     files = {f"{i}.json": json.dumps(asset) for i, asset in enumerate(assets)}
     arguments = [word for name in files for word in ("--metasprite", name)]

@@ -161,9 +161,8 @@ static void print_result(Session *session) {
     json_t *result = report_json(replay);
     if (has_profile)
         json_object_set_new(result, "profile", profile_json(session->profile));
-    if (session->trace.frames)
-        json_object_set_new(result, "trace", session->trace.frames);
-    report_print_json(result);
+    fputs(session->trace.as_json ? "], " : "{", stdout);
+    report_end_json(result);
 }
 
 static Status run_replay(Invocation *invocation) {
@@ -185,8 +184,10 @@ static Status run_replay(Invocation *invocation) {
     session.replay = replay_start(session.arena, subject.emulator, subject.debug, subject.options);
     session.picture = ARENA_NEW(session.arena, Picture);
     if (command_has(invocation, "trace"))
-        session.trace = (Trace){.replay = session.replay,
-                                .frames = command_has(invocation, "json") ? json_array() : NULL};
+        session.trace =
+            (Trace){.replay = session.replay, .as_json = command_has(invocation, "json")};
+    if (session.trace.as_json) // a trace may be too long to hold
+        fputs("{\"trace\": [", stdout);
     run(&session);
     replay_finish(session.replay);
     if (session.trace.replay)

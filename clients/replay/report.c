@@ -9,10 +9,14 @@ void report_print(Arena *arena, const char *text) {
     fputs(command_printable(arena, text), stdout);
 }
 
-void report_print_json(json_t *value) {
-    json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
-    putchar('\n');
-    json_decref(value);
+static void print_members(json_t *object) {
+    json_dumpf(object, stdout, JSON_EMBED | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+    json_decref(object);
+}
+
+void report_end_json(json_t *object) {
+    print_members(object);
+    puts("}");
 }
 
 const char *report_count(Arena *arena, uint64_t count, const char *noun) {
@@ -71,11 +75,13 @@ void trace_flush(Trace *trace) {
         uint32_t start = end;
         while (end < replay->events.count && replay->events.items[end].frame <= trace->next_frame)
             end++;
-        if (trace->frames)
-            json_array_append_new(trace->frames,
-                                  frame_json(trace, trace->waiting.items[i], start, end));
-        else
+        if (trace->as_json) {
+            fputs(trace->next_frame ? ", {" : "{", stdout);
+            print_members(frame_json(trace, trace->waiting.items[i], start, end));
+            putchar('}');
+        } else {
             print_frame(trace, trace->waiting.items[i], start, end);
+        }
     }
     trace->waiting.count = replay->events.count = replay->apu_writes.count = 0;
 }

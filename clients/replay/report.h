@@ -4,10 +4,10 @@
 
 #include <jansson.h>
 
-// Lists each frame's cycles and queue events. The replay needs `keeps_events`.
+// Prints each frame's cycles and queue events. The replay needs `keeps_events`.
 typedef struct {
     Replay *replay;
-    json_t *frames;            // if set, they are appended here; else they are printed
+    bool as_json;              // the items of a list, with commas between
     VECTOR(FrameCost) waiting; // frames whose events may not all be known yet
     uint32_t next_frame;
 } Trace;
@@ -18,8 +18,9 @@ void trace_flush(Trace *trace);
 
 // Prints text that may hold a user's words on standard output.
 void report_print(Arena *arena, const char *text);
-// Prints it on a line, and frees it.
-void report_print_json(json_t *value);
+// Prints an object's members and the closing brace, and frees it. The caller prints the opening
+// one, and so may print members of its own first.
+void report_end_json(json_t *object);
 // The failures, and a summary.
 const char *report_text(const Replay *replay);
 json_t *report_json(const Replay *replay);

@@ -200,7 +200,8 @@ static Status report(Run *run) {
     if (count == 0)
         explain_no_tests(run);
     if (command_has(invocation, "json")) {
-        report_print_json(jobs_json(run->arena, run->jobs.items, count));
+        putchar('{');
+        report_end_json(jobs_json(run->arena, run->jobs.items, count));
     } else if (count) {
         print_label(!failed,
                     text_format(run->arena, "\n%u passed, %u failed", count - failed, failed));

@@ -40,6 +40,34 @@ static Module unpack(Bytes block, Bytes text) {
                     .names = {text.data, names, slots, header->name_count, header->slot_count}};
 }
 
+// An embedded file is keyed by its name, since hashing its text takes about as long as parsing it.
+// It lies with that file's blocks, and the result's counts leave it out. NULL if it is not cached.
+static const CompilerCache *runtime_cache(const Build *build, const Source *source, Bytes *key) {
+    *key = (Bytes){(const uint8_t *)source->name, strlen(source->name) + 1};
+    return source->is_runtime && !build->request->runtime_override_count ? build->request->cache
+                                                                         : NULL;
+}
+
+static bool find_parsed(Build *build, const Source *source, Bytes *block) {
+    if (!source->is_runtime)
+        return build_cache_get(build, build->arena, CACHED_MODULE, source->content, block);
+    Bytes key;
+    const CompilerCache *cache = runtime_cache(build, source, &key);
+    if (!cache || !cache->get(cache->context, CACHED_RUNTIME_BLOCK, key, block))
+        return false;
+    block->data = arena_copy(build->arena, block->data, block->size);
+    return true;
+}
+
+static void keep_parsed(Build *build, const Source *source, Bytes block) {
+    Bytes key;
+    const CompilerCache *cache = runtime_cache(build, source, &key);
+    if (cache)
+        cache->put(cache->context, CACHED_RUNTIME_BLOCK, key, block);
+    else if (!source->is_runtime)
+        build_cache_put(build, CACHED_MODULE, source->content, block);
+}
+
 static Module parse_and_report(Build *build, FileId file, Text *token_dump) {
     Source source = build->sources.items[file];
     ArenaMark mark = arena_mark(build->scratch);
@@ -58,8 +86,8 @@ static Module parse_and_report(Build *build, FileId file, Text *token_dump) {
     Module module = unpack(block, source.content);
     module.has_errors = parser.errors.count > 0;
     module.is_abandoned = parser.is_abandoned;
-    if (!module.has_errors && !source.is_runtime)
-        build_cache_put(build, CACHED_MODULE, source.content, block);
+    if (!module.has_errors)
+        keep_parsed(build, &source, block);
     arena_release(build->scratch, mark);
     return module;
 }
@@ -79,10 +107,8 @@ Module syntax_parse(Build *build, FileId file) {
     bool dumps_tokens = !source.is_runtime && build_dumps(build, "tokens", NULL);
     if (dumps_tokens)
         text_printf(&build->dump, "== tokens of %s\n", source.name);
-    // Parsing a runtime file takes less time than asking the cache for it.
     Bytes block;
-    bool is_cached = !source.is_runtime && !dumps_tokens &&
-                     build_cache_get(build, build->arena, CACHED_MODULE, source.content, &block);
+    bool is_cached = !dumps_tokens && find_parsed(build, &source, &block);
     Module module = is_cached ? unpack(block, source.content)
                               : parse_and_report(build, file, dumps_tokens ? &build->dump : NULL);
     if (!source.is_runtime && !module.is_abandoned && build_dumps(build, "tree", NULL)) {

@@ -8,25 +8,28 @@ enum { MAX_LIST = 256 };
 #define FIELD(name) #name, offsetof(CompileOptions, name)
 
 const Option option_table[] = {
-    {FIELD(chr), OPTION_STRING, NAMES_FILE, "The pattern tables."},
-    {FIELD(nametable), OPTION_STRING, NAMES_FILE, "The background: tiles, then attributes."},
-    {FIELD(nametable_tiles), OPTION_STRING, NAMES_FILE, "The background's tiles alone."},
-    {FIELD(nametable_attributes), OPTION_STRING, NAMES_FILE, "The background's attributes alone."},
-    {FIELD(collision_map), OPTION_STRING, NAMES_FILE, "The background's collision map."},
+    {FIELD(chr), OPTION_STRING, NAMES_FILE, "The pattern tables.", NULL},
+    {FIELD(nametable), OPTION_STRING, NAMES_FILE, "The background: tiles, then attributes.", NULL},
+    {FIELD(nametable_tiles), OPTION_STRING, NAMES_FILE, "The background's tiles alone.", NULL},
+    {FIELD(nametable_attributes), OPTION_STRING, NAMES_FILE, "The background's attributes alone.",
+     NULL},
+    {FIELD(collision_map), OPTION_STRING, NAMES_FILE, "The background's collision map.", NULL},
     {"metasprite", offsetof(CompileOptions, metasprites), OPTION_LIST, NAMES_FILE,
-     "Metasprite descriptions."},
-    {FIELD(mirroring), OPTION_STRING, NAMES_NO_PATH, "horizontal or vertical."},
-    {FIELD(unit_folders), OPTION_LIST, NAMES_FOLDER,
-     "Searched for units after the entry's folder."},
-    {FIELD(unoptimized), OPTION_FLAG, NAMES_NO_PATH, "Turns the optimizer off."},
-    {FIELD(deny_warnings), OPTION_FLAG, NAMES_NO_PATH, "Makes warnings fail the build."},
-    {FIELD(check_only), OPTION_FLAG, NAMES_NO_PATH, "Asks for diagnostics only, as check does."},
-    {FIELD(debug), OPTION_FLAG, NAMES_NO_PATH, "Adds debug to the result."},
-    {FIELD(time), OPTION_FLAG, NAMES_NO_PATH, "Adds times. Such a result is never cached."},
-    {FIELD(emit), OPTION_LIST, NAMES_NO_PATH, "Further files to make: asm, mlb, nl, marked."},
-    {FIELD(dump), OPTION_LIST, NAMES_NO_PATH, "Stages that print themselves into dump."},
-    {FIELD(dump_routine), OPTION_STRING, NAMES_NO_PATH, "Narrows the dumps to one routine."},
-    {FIELD(disable), OPTION_LIST, NAMES_NO_PATH, "Optimizer passes to skip."},
+     "Metasprite descriptions.", NULL},
+    {FIELD(mirroring), OPTION_STRING, NAMES_NO_PATH, "horizontal or vertical.", NULL},
+    {FIELD(unit_folders), OPTION_LIST, NAMES_FOLDER, "Searched for units after the entry's folder.",
+     NULL},
+    {FIELD(unoptimized), OPTION_FLAG, NAMES_NO_PATH, "Turns the optimizer off.", NULL},
+    {FIELD(deny_warnings), OPTION_FLAG, NAMES_NO_PATH, "Makes warnings fail the build.", NULL},
+    {FIELD(check_only), OPTION_FLAG, NAMES_NO_PATH, "Asks for diagnostics only, as check does.",
+     NULL},
+    {FIELD(debug), OPTION_FLAG, NAMES_NO_PATH, "Adds debug to the result.", NULL},
+    {FIELD(time), OPTION_FLAG, NAMES_NO_PATH, "Adds times. Such a result is never cached.", NULL},
+    {FIELD(emit), OPTION_LIST, NAMES_NO_PATH, "Further files to make.", EMITTED_KINDS},
+    {FIELD(dump), OPTION_LIST, NAMES_NO_PATH, "Stages that print themselves into dump.",
+     DUMPED_STAGES},
+    {FIELD(dump_routine), OPTION_STRING, NAMES_NO_PATH, "Narrows the dumps to one routine.", NULL},
+    {FIELD(disable), OPTION_LIST, NAMES_NO_PATH, "Optimizer passes to skip.", OPTIONAL_PASSES},
 };
 const size_t option_count = COUNT_OF(option_table);
 
@@ -78,6 +81,17 @@ static bool read_values(Arena *arena, const Option *option, const json_t *value,
     return true;
 }
 
+static bool check_choices(Arena *arena, const Option *option, Names values, ServiceError *error) {
+    for (size_t i = 0; option->choices && i < values.count; i++) {
+        const char *value = values.items[i];
+        if (strchr(value, ',') || !strstr(text_format(arena, ",%s,", option->choices),
+                                          text_format(arena, ",%.40s,", value)))
+            return service_fail(arena, error, ERROR_PARAMS, "%s lists some of %s, not \"%.40s\"",
+                                option->name, option->choices, value);
+    }
+    return true;
+}
+
 bool options_from_json(Arena *arena, const json_t *object, CompileOptions *options,
                        ServiceError *error) {
     static const char *const expected[] = {[OPTION_FLAG] = "true or false",
@@ -95,6 +109,8 @@ bool options_from_json(Arena *arena, const json_t *object, CompileOptions *optio
         if (!read_values(arena, option, value, &values))
             return service_fail(arena, error, ERROR_PARAMS, "the option %s must be %s", name,
                                 expected[option->type]);
+        if (!check_choices(arena, option, values, error))
+            return false;
         option_set(option, options, values);
     }
     return true;

@@ -11,6 +11,7 @@ typedef struct {
     OptionType type;
     OptionPath path;
     const char *description;
+    const char *choices; // with commas between them; NULL if any value will do
 } Option;
 
 extern const Option option_table[];

@@ -1,5 +1,6 @@
-// compiler_alone.c: `compiler_alone SECONDS SOURCE` prints how many builds it made in that time,
-// with no cache, JSON or process start. Each build has its number in place of every `@`.
+// compiler_alone.c: `compiler_alone SECONDS NAME SOURCE...` prints how many builds it made in
+// that time, with no cache, JSON or process start. The first file is the entry.
+// Each build has its number in place of every `@`.
 #include "cache/support.h"
 #include "daemon/service.h"
 
@@ -8,14 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool build(const char *pattern, unsigned number) {
-    Arena arena = {0};
-    Text source = {.arena = &arena};
+static Bytes numbered(Arena *arena, const char *pattern, unsigned number) {
+    Text source = {.arena = arena};
     for (const char *mark; (mark = strchr(pattern, '@')); pattern = mark + 1)
         text_printf(&source, "%.*s%u", (int)(mark - pattern), pattern, number % 65536);
     text_add(&source, pattern);
-    InputFile file = {"main.nsp", {(const uint8_t *)source.data, source.size}};
-    CompileRequest request = {.entry = file.name, .files = &file, .file_count = 1};
+    return (Bytes){(const uint8_t *)source.data, source.size};
+}
+
+static bool build(char **pairs, size_t count, unsigned number) {
+    Arena arena = {0};
+    InputFile *files = ARENA_ARRAY(&arena, InputFile, count);
+    for (size_t i = 0; i < count; i++)
+        files[i] = (InputFile){pairs[2 * i], numbered(&arena, pairs[2 * i + 1], number)};
+    CompileRequest request = {.entry = pairs[0], .files = files, .file_count = count};
     BuildResult result;
     bool ok =
         service_build(NULL, &arena, &request, &result, &(ServiceError){0}) && result.compiled.ok;
@@ -24,7 +31,7 @@ static bool build(const char *pattern, unsigned number) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 3)
+    if (count < 4 || count % 2)
         return EXIT_FAILURE;
     // Like a worker, it keeps its memory from one build to the next.
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
@@ -32,7 +39,7 @@ int main(int count, char **arguments) {
     int64_t end = clock_now() + (int64_t)(strtod(arguments[1], NULL) * SECOND);
     unsigned builds = 0;
     while (clock_now() < end)
-        if (!build(arguments[2], builds++))
+        if (!build(arguments + 2, (size_t)count / 2 - 1, builds++))
             return EXIT_FAILURE;
     printf("%u\n", builds);
     return EXIT_SUCCESS;

@@ -1,14 +1,13 @@
 """Builds that all differ, through HTTP and the cache, beside the compiler alone on every core."""
 
-import resource
 import statistics
-import subprocess
 import sys
 
 from load import (
     CORES,
     Wrk,
     build_body,
+    compiler_alone,
     cpu_seconds,
     numbered_program,
     running,
@@ -18,20 +17,6 @@ from load import (
 )
 
 ROUNDS, SECONDS, MIN_RATIO = 5, 2, 0.7
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def alone(source: str) -> tuple[float, float]:
-    """Builds a second, and microseconds of CPU for each."""
-    command = [str(running.BUILD / "tests/bench/compiler_alone"), str(SECONDS), source]
-    before = children_cpu()
-    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(CORES)]
-    builds = sum(int(process.communicate()[0]) for process in processes)
-    return builds / SECONDS, (children_cpu() - before) / builds * 1e6
 
 
 def served(daemon: running.Daemon, source: str) -> tuple[float, float]:
@@ -45,7 +30,10 @@ def served(daemon: running.Daemon, source: str) -> tuple[float, float]:
 def meets_target(routine_count: int) -> bool:
     source = numbered_program(routine_count)
     with scratch() as folder, start_daemon(folder) as daemon:
-        rounds = [(*served(daemon, source), *alone(source)) for _ in range(ROUNDS)]
+        rounds = [
+            (*served(daemon, source), *compiler_alone({"main.nsp": source}, SECONDS, CORES))
+            for _ in range(ROUNDS)
+        ]
         builds = daemon.builds()
         assert builds["cached"] + builds["joined"] + builds["faulted"] == 0, builds
     ours, our_cpu, peers, peer_cpu = map(statistics.median, zip(*rounds, strict=True))

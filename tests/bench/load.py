@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -54,9 +55,23 @@ def start_daemon(folder: Path) -> running.Daemon:
 
 
 def cpu_seconds(processes: list[int]) -> float:
-    """With that of the children that they have reaped."""
-    fields = [Path(f"/proc/{p}/stat").read_text().rpartition(")")[2].split() for p in processes]
-    return sum(int(tick) for field in fields for tick in field[11:15]) / os.sysconf("SC_CLK_TCK")
+    tasks = [task for process in processes for task in Path(f"/proc/{process}/task").iterdir()]
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def compiler_alone(files: dict[str, str], seconds: float, copies: int) -> tuple[float, float]:
+    """Builds a second, and microseconds of CPU for each."""
+    command = [str(running.BUILD / "tests/bench/compiler_alone"), str(seconds)]
+    command += itertools.chain(*files.items())
+    before = children_cpu()
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(copies)]
+    builds = sum(int(process.communicate()[0]) for process in processes)
+    return builds / seconds, (children_cpu() - before) / builds * 1e6
 
 
 @dataclass

@@ -150,6 +150,8 @@ class Methods(DaemonCase):
             (params({"main.nsp": "", "a\x1b[2J": ""}), "control character"),
             (params({"Main.nsp": "", "MAIN.nsp": ""}), "not among the files"),
             ({"options": {"colour": 1}}, "no option"),
+            ({"options": {"emit": ["asm,mlb"]}}, "lists some of"),
+            ({"options": {"disable": "fol"}}, "lists some of"),
             ({"options": {"chr": 1}}, "must be a string"),
             ({"options": {"debug": "yes"}}, "true or false"),
         ]:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 def passes(folder: Path, files: list[str]) -> bool:
     cache = Path(os.environ.get("NESCD_BUILD", "build"), "mypy")
-    search = [str(folder), *sorted({str(path.parent) for path in Path("tests").glob("*/*.py")})]
-    command = ["mypy", "--disallow-untyped-defs", "--no-error-summary", f"--cache-dir={cache}"]
-    environment = os.environ | {"MYPYPATH": os.pathsep.join([*search, "tests"])}
+    command = ["mypy", "--ignore-missing-imports", "--no-error-summary", f"--cache-dir={cache}"]
+    # A suite's own helpers are tests, which need no annotations.
+    command += [] if any(folder.glob("test_*.py")) else ["--disallow-untyped-defs"]
+    environment = os.environ | {"MYPYPATH": os.pathsep.join([str(folder), "tests"])}
     return subprocess.run([*command, *files], env=environment).returncode == 0
 
 

@@ -18,7 +18,7 @@ typedef enum {
     FORM_OPEN_ARRAY,
 } Form;
 
-enum { DRAFT_MAX_FIELDS = 6, DRAFT_MAX_PARAMETERS = 6 };
+enum { DRAFT_MAX_FIELDS = 6, DRAFT_MAX_PARAMETERS = 6, DRAFT_REMEMBERED = 8 };
 
 typedef struct Shape {
     Form form;
@@ -45,6 +45,15 @@ typedef struct {
     const char *indexes; // the open array that it is a valid index of, or NULL
 } Variable;
 
+typedef VECTOR(Variable) Variables;
+
+// An operand that is worth computing again.
+typedef struct {
+    const char *text;
+    const Shape *shape;
+    int loop; // the innermost around it
+} Remembered;
+
 typedef struct {
     const char *name;
     const Shape *result;
@@ -52,6 +61,7 @@ typedef struct {
     const char *modes[DRAFT_MAX_PARAMETERS]; // "", "var " or "const "
     int parameter_count;
     int cost;
+    Variables touched; // some of the globals, and parts of them, that it or its callees name
     bool is_pure; // it names no global variable and its loops are bounded, so both threads may call
                   // it
     bool is_called;
@@ -77,6 +87,7 @@ typedef enum {
     TASTE_JUMPS,
     TASTE_COPIES,
     TASTE_IDIOMS,
+    TASTE_MEDDLING,
     TASTE_ASM,
     TASTE_PORTS,
     TASTE_WAITS,
@@ -91,8 +102,8 @@ typedef struct {
     int names;
     bool is_crowded; // few types and variables, so that statements and calls keep meeting
     VECTOR(const Shape *) shapes;
-    VECTOR(Variable) scope;
-    VECTOR(Variable) globals; // that the program's end reports through the port
+    Variables scope;
+    Variables globals; // that the program's end reports through the port
     VECTOR(Routine) routines;
     int ram;
     bool main_runs_first; // nes.run comes before the work
@@ -105,7 +116,12 @@ typedef struct {
     bool is_silent; // nothing is reported
     int depth, nesting, loops, statements_left;
     int repeats, cost; // how often the text being written runs, and the steps so far
+    int loop;          // a number for the innermost
+    int last_literal;
     const Shape *working;
+    const Variable *target; // what a reference argument should name, if it can
+    Variables touched;
+    Remembered remembered[DRAFT_REMEMBERED];
 } Draft;
 
 // draft.c
@@ -142,6 +158,14 @@ typedef bool VariableTest(const Variable *variable, const Shape *shape);
 Variable *draft_find(Draft *d, VariableTest *test, const Shape *shape);
 // A place of `shape`; any array of its elements for an open one. NULL if there is none.
 const char *draft_place(Draft *d, const Shape *shape, bool writable);
+// The same within `root`. The name is NULL if there is none.
+Variable draft_part(Draft *d, const Variable *root, const Shape *shape, bool writable);
+// Within `root`, or within any variable if that is NULL.
+Variable draft_some_scalar(Draft *d, const Variable *root);
+// Something that `routine` names, and that holds a `shape` unless that is NULL. May be NULL.
+const Variable *draft_touched(Draft *d, const Routine *routine, const Shape *shape);
+// Whether `text` has a name that starts with one of `letters` and a digit.
+bool draft_mentions(const char *text, const char *letters);
 // A value from `low` to `high`: a shortint if `low` is negative, else a word if `high` needs one.
 const char *draft_ranged(Draft *d, int low, int high);
 
@@ -158,10 +182,16 @@ Routine *draft_callee(Draft *d, const Shape *result);
 void draft_statements(Draft *d, int count);
 // Statements in a scope of their own, from `begin` to `closing`.
 void draft_block(Draft *d, const char *closing);
+void draft_call_statement(Draft *d, Routine *routine);
 // Makes a scalar count towards the outcome.
 void draft_report(Draft *d, const char *value, const Shape *shape);
 
+// meddling.c
+void draft_sandwich(Draft *d);
+void draft_meddled_for(Draft *d);
+
 // loops.c
+bool draft_can_count(const Variable *variable, const Shape *shape);
 const char *draft_new_local(Draft *d, const Shape *shape);
 void draft_for(Draft *d);
 void draft_sweep(Draft *d);

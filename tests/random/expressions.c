@@ -141,9 +141,16 @@ static bool is_enumeration(const Variable *variable, const Shape *unused) {
 }
 
 static const char *integer_operand(Draft *d, const Shape *shape) {
+    Remembered *known = &DRAFT_PICK(d, d->remembered);
+    if (known->shape == shape && (known->loop == d->loop || !draft_mentions(known->text, "I")) &&
+        draft_chance(d, 25))
+        return known->text;
     if (goes_deeper(d)) {
         d->working = shape;
-        return from_patterns(d, INTEGER_PATTERNS, COUNT_OF(INTEGER_PATTERNS));
+        const char *text = from_patterns(d, INTEGER_PATTERNS, COUNT_OF(INTEGER_PATTERNS));
+        if (strlen(text) < 40 && !strstr(text, "Get"))
+            *known = (Remembered){text, shape, d->loop};
+        return text;
     }
     const Variable *member = draft_chance(d, 4) ? draft_find(d, is_enumeration, NULL) : NULL;
     if (member && shape->form != FORM_SHORTINT)
@@ -196,34 +203,52 @@ const char *draft_value(Draft *d, const Shape *shape) {
     return draft_chance(d, 14) ? draft_literal(d, shape) : draft_operand(d, shape);
 }
 
-static const char *argument_for(Draft *d, const Variable *parameter, const char *mode) {
+// A part of the caller's target, of an earlier argument, or of what the routine itself names.
+static Variable alias_for(Draft *d, const Routine *routine, const Variable *arguments, int at) {
+    const Shape *shape = routine->parameters[at].shape;
+    const Variable *root = d->target && draft_chance(d, 60) ? d->target
+                           : at && draft_chance(d, 50)      ? &arguments[draft_below(d, at)]
+                           : draft_chance(d, 50)            ? draft_touched(d, routine, shape)
+                                                            : NULL;
+    return root && root->shape ? draft_part(d, root, shape, *routine->modes[at] == 'v')
+                               : (Variable){0};
+}
+
+// It has a shape if it is a place.
+static Variable argument_for(Draft *d, const Routine *routine, const Variable *arguments, int at) {
+    const Variable *parameter = &routine->parameters[at];
     const Shape *shape = parameter->shape;
+    char mode = *routine->modes[at];
+    Variable alias = mode ? alias_for(d, routine, arguments, at) : (Variable){0};
+    if (alias.name)
+        return alias;
     if (parameter->is_ranged)
-        return draft_ranged(d, parameter->low, parameter->high);
-    if (*mode != 'v' && shape->form < FORM_RECORD)
-        return draft_chance(d, 25) ? draft_literal(d, shape) : draft_value(d, shape);
-    if (*mode == 'c' && shape->form == FORM_OPEN_ARRAY && shape->element->form == FORM_BYTE &&
-        draft_chance(d, 20))
-        return draft_text(d);
-    return draft_place(d, shape, *mode == 'v');
+        return (Variable){.name = draft_ranged(d, parameter->low, parameter->high)};
+    if (mode != 'v' && shape->form < FORM_RECORD && (!mode || draft_chance(d, 50)))
+        return (Variable){.name = draft_chance(d, 25) ? draft_literal(d, shape)
+                                                      : draft_value(d, shape)};
+    bool is_open = shape->form == FORM_OPEN_ARRAY;
+    if (mode == 'c' && is_open && shape->element->form == FORM_BYTE && draft_chance(d, 20))
+        return (Variable){.name = draft_text(d)};
+    bool writable = mode == 'v' || draft_chance(d, 50);
+    return (Variable){draft_place(d, shape, writable), is_open ? NULL : shape,
+                      .is_writable = writable};
 }
 
 const char *draft_call(Draft *d, Routine *routine) {
     Text text = {.arena = d->arena};
-    const char *previous = NULL;
-    d->depth++;
+    Variable arguments[DRAFT_MAX_PARAMETERS];
     for (int i = 0; i < routine->parameter_count; i++) {
-        const Variable *parameter = &routine->parameters[i];
-        bool aliases = i && *routine->modes[i - 1] == 'v' && !parameter->is_ranged &&
-                       parameter->shape == parameter[-1].shape && draft_chance(d, 40);
-        previous = aliases ? previous : argument_for(d, parameter, routine->modes[i]);
-        if (!previous)
-            break;
-        text_printf(&text, "%s%s", i ? ", " : "", previous);
+        d->depth++;
+        arguments[i] = argument_for(d, routine, arguments, i);
+        d->depth--;
+        if (!arguments[i].name)
+            return NULL;
+        text_printf(&text, "%s%s", i ? ", " : "", arguments[i].name);
     }
-    d->depth--;
-    if (routine->parameter_count && !previous)
-        return NULL;
+    const Variable *inherited = draft_touched(d, routine, NULL);
+    if (inherited)
+        VECTOR_PUSH(d->arena, d->touched, *inherited);
     routine->is_called = true;
     d->cost += d->repeats * routine->cost;
     if (!text.size && draft_chance(d, 50))

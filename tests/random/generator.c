@@ -138,6 +138,8 @@ static void start_body(Draft *d, Text *locals, Text *body, const Routine *routin
     d->repeats = 1;
     d->cost = 0;
     d->statements_left = size;
+    d->touched = (Variables){0};
+    memset(d->remembered, 0, sizeof d->remembered);
 }
 
 static void write_statements(Draft *d) {
@@ -166,7 +168,8 @@ static void write_body(Draft *d, Routine *routine, int size, Text *to) {
         write_statements(d);
     for (uint32_t i = scope; i < own; i++) {
         Variable variable = d->scope.items[i];
-        if (variable.is_plain && size > 2 && draft_chance(d, 50))
+        bool is_small = variable.is_plain || variable.shape->form < FORM_RECORD;
+        if (is_small && (size > 2 || variable.is_reference) && draft_chance(d, 50))
             draft_each_scalar(d, variable.name, variable.shape, draft_report);
     }
     if (routine->result && (!size || draft_chance(d, 85)))
@@ -174,6 +177,7 @@ static void write_body(Draft *d, Routine *routine, int size, Text *to) {
     text_printf(to, "%s%sbegin\n%send;\n", heading_of(d, routine), text_string(&locals),
                 text_string(&body));
     routine->cost = d->cost + 4;
+    routine->touched = d->touched;
     d->scope.count = scope;
     d->is_pure = false;
 }

@@ -22,14 +22,14 @@ const char *draft_new_local(Draft *d, const Shape *shape) {
     return name;
 }
 
-static bool can_count(const Variable *variable, const Shape *shape) {
+bool draft_can_count(const Variable *variable, const Shape *shape) {
     return variable->shape == shape && (variable->is_plain || variable->is_reference) &&
            variable->is_writable && !variable->is_ranged && !variable->is_watched &&
            !strchr(variable->name, '.');
 }
 
 static Loop open_loop(Draft *d, const Shape *shape, int low, int high) {
-    Variable *borrowed = draft_chance(d, 35) ? draft_find(d, can_count, shape) : NULL;
+    Variable *borrowed = draft_chance(d, 35) ? draft_find(d, draft_can_count, shape) : NULL;
     const char *name = borrowed ? borrowed->name : draft_new_local(d, shape);
     if (borrowed)
         borrowed->is_writable = false;
@@ -39,13 +39,15 @@ static Loop open_loop(Draft *d, const Shape *shape, int low, int high) {
 }
 
 static void body(Draft *d, const Loop *loop, int rounds, const char *closing) {
-    int repeats = d->repeats;
+    int repeats = d->repeats, outer = d->loop;
     d->repeats *= rounds > 1 ? rounds : 1;
+    d->loop = ++d->names;
     d->loops++;
     for (int copies = 0; copies < 2; copies++)
         VECTOR_PUSH(d->arena, d->scope, loop->counter);
     draft_block(d, closing);
     d->loops--;
+    d->loop = outer;
     d->repeats = repeats;
 }
 
@@ -72,8 +74,8 @@ static void for_heading(Draft *d, const char *counter, const char *low, const ch
 
 // Sets the range of a loop: often at an end of its type, or across a carry. It may be empty.
 static void pick_range(Draft *d, const Shape *shape, int *low, int *high) {
-    static const int ROUNDS[] = {0, 1, 2, 2,  3,  3,  4,  4,   5,   6,
-                                 7, 8, 8, 10, 16, 20, 33, 129, 256, 257};
+    static const int ROUNDS[] = {0, 1, 2,  2,  3,  3,  4,   4,   5,   6,   7,
+                                 8, 8, 10, 16, 20, 33, 129, 130, 200, 256, 257};
     int rounds = DRAFT_PICK(d, ROUNDS);
     while (rounds > most_rounds(d) || rounds > shape->high - shape->low + 1)
         rounds /= 2;
@@ -225,9 +227,13 @@ void draft_vector_loop(Draft *d) {
     add_element(d, &array, loop.counter.name);
     if (range.low > array.shape->low && draft_chance(d, 30))
         add_element(d, &array, text_format(d->arena, "%s - 1", loop.counter.name));
+    Variable outsider = draft_chance(d, 50) ? draft_some_scalar(d, NULL) : (Variable){0};
+    if (outsider.name)
+        VECTOR_PUSH(d->arena, d->scope, outsider);
     int tastes[TASTE_COUNT];
     memcpy(tastes, d->tastes, sizeof tastes);
     d->tastes[TASTE_CALLS] = d->tastes[TASTE_JUMPS] = d->tastes[TASTE_FOR] = 0;
+    d->tastes[TASTE_MEDDLING] = d->tastes[TASTE_SWEEPS] = d->tastes[TASTE_WHILE] = 0;
     d->floor = draft_chance(d, 75) ? loop.scope : floor;
     d->is_silent = true;
     body(d, &loop, range.high - range.low + 1, "end;");

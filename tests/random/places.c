@@ -1,6 +1,7 @@
 // places.c: variables, elements and fields, and indexes that stay within their bounds.
 #include "tests/random/draft.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,8 +145,8 @@ static const char *index_of(Draft *d, const char *array, const Shape *shape) {
     if (counter && draft_chance(d, 80))
         return draft_chance(d, 75) ? counter->name
                                    : text_format(d->arena, "high(%s) - %s", array, counter->name);
-    if (draft_chance(d, 40))
-        return ranged(d, 0, draft_below(d, 2), true);
+    if (draft_chance(d, 50))
+        return ranged(d, 0, draft_chance(d, 50) ? 7 : draft_below(d, 4), false);
     if (strchr(array, '(') || d->depth > d->max_depth)
         return "0";
     d->depth++;
@@ -175,16 +176,68 @@ static void descend(Draft *d, Variable *place, const Shape *wanted) {
     place->shape = shape->fields[field];
 }
 
-const char *draft_place(Draft *d, const Shape *shape, bool writable) {
-    const Variable *root = draft_find(d, writable ? can_write : can_read, shape);
-    if (!root)
-        return NULL;
-    Variable place = {root->name, root->shape, .is_writable = root->is_writable};
+bool draft_mentions(const char *text, const char *letters) {
+    while ((text = strpbrk(text, letters)))
+        if (isdigit((unsigned char)*++text))
+            return true;
+    return false;
+}
+
+static bool is_global(const char *place) {
+    return draft_mentions(place, "G") && !draft_mentions(place, "PLI") && !strstr(place, "Get");
+}
+
+// A loop or a test may have come to rely on a variable since it was noted.
+static bool is_locked(const Draft *d, const char *name) {
+    for (uint32_t i = 0; i < d->scope.count; i++)
+        if (!d->scope.items[i].is_writable && !strcmp(d->scope.items[i].name, name))
+            return true;
+    return false;
+}
+
+Variable draft_part(Draft *d, const Variable *root, const Shape *shape, bool writable) {
+    Variable whole = {.name = root->name, .shape = root->shape};
+    whole.is_writable = root->is_writable && !root->is_ranged && !is_locked(d, root->name);
+    if (!holds(whole.shape, shape) || (writable && !whole.is_writable))
+        return (Variable){0};
+    Variable place = whole;
     while (!matches(place.shape, shape)) {
         descend(d, &place, shape);
         d->cost += d->repeats * 2;
         if (strlen(place.name) < 32 && draft_chance(d, 35))
             VECTOR_PUSH(d->arena, d->scope, place);
     }
-    return place.name;
+    for (int copies = writable ? 3 : 1; copies && is_global(whole.name); copies--)
+        VECTOR_PUSH(d->arena, d->touched, is_global(place.name) ? place : whole);
+    return place;
+}
+
+const char *draft_place(Draft *d, const Shape *shape, bool writable) {
+    const Variable *root = draft_find(d, writable ? can_write : can_read, shape);
+    return root ? draft_part(d, root, shape, writable).name : NULL;
+}
+
+static bool is_anything(const Variable *variable, const Shape *unused) {
+    (void)unused;
+    return !variable->is_constant;
+}
+
+Variable draft_some_scalar(Draft *d, const Variable *root) {
+    root = root ? root : draft_find(d, is_anything, NULL);
+    if (!root)
+        return (Variable){0};
+    const Shape *shape = root->shape;
+    while (shape->form >= FORM_RECORD)
+        shape = shape->element ? shape->element : shape->fields[draft_below(d, shape->field_count)];
+    return draft_part(d, root, shape, false);
+}
+
+const Variable *draft_touched(Draft *d, const Routine *routine, const Shape *shape) {
+    for (int try = 0; routine->touched.count && !d->is_pure && try < 8; try++) {
+        const Variable *variable =
+            &routine->touched.items[draft_below(d, (int)routine->touched.count)];
+        if (!shape || holds(variable->shape, shape))
+            return variable;
+    }
+    return NULL;
 }

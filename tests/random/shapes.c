@@ -75,7 +75,8 @@ static const char *define_record(Draft *d, Shape *shape) {
 
 static int array_length(Draft *d, int element_bytes) {
     static const int SHORT[] = {1, 2, 3, 4, 4, 5, 8, 8, 8, 9, 10, 12, 16, 16, 17, 24, 32};
-    static const int LONG_BYTES[] = {128, 129, 200, 255, 256, 256, 257, 258, 300, 384, 512, 520};
+    static const int LONG_BYTES[] = {127, 128, 129, 130, 200, 255, 256,
+                                     256, 257, 258, 300, 384, 512, 520};
     int length = DRAFT_PICK(d, SHORT);
     if (draft_likes(d, TASTE_LONG_ARRAYS, 30) || length * element_bytes > 400)
         length = (DRAFT_PICK(d, LONG_BYTES) + element_bytes - 1) / element_bytes;
@@ -124,10 +125,12 @@ int draft_edge_value(Draft *d, const Shape *shape) {
         int value = DRAFT_PICK(d, EDGES);
         if (draft_chance(d, 20))
             value = draft_between(d, shape->low, shape->high);
+        else if (draft_chance(d, 25))
+            value = d->last_literal + draft_between(d, -1, 1);
         else if (shape->low < 0 && draft_chance(d, 40))
             value = -value;
         if (value >= shape->low && value <= shape->high)
-            return value;
+            return d->last_literal = value;
     }
 }
 

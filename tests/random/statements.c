@@ -23,6 +23,8 @@ static const char *const IDIOMS[] = {
     "if #1 >= 64 then\n#2 := #2 * 2 + 1\nelse\n#2 := #2 * 2;\n#1 := #1 shl 1;",
     "#1 := #2 + ?n;\n#2 := #1 - ?n;",
     "#1 := -#1;",
+    "#1 := #1 and 3;\n#2 := #2 and 3;\nif #1 ?r #2 then\nif #2 ?r 1 then\ninc(#1, #2 + ?n);",
+    "if #1 ?r ?k then\nif #1 ?r ?k then\ninc(#2, #1 div ?n);",
     "#2 := #1;\n#1 := #1 shr 1;\nif (#2 and 1) <> 0 then\n#1 := #1 xor ?k;",
     "#2 := #1;\n#1 := #1 + #1;\nif (hi(#2) >= 128) or (lo(#2) >= 128) then\ninc(#1);",
     "#1 := #1 + #2;\n#2 := #1 - #2;\n#1 := #1 - #2;",
@@ -149,19 +151,22 @@ static void copy(Draft *d) {
         DRAFT_LINE(d, "%s := %s;", target, source);
 }
 
+void draft_call_statement(Draft *d, Routine *routine) {
+    const char *text = draft_call(d, routine);
+    if (text && routine->result)
+        draft_report(d, text, routine->result);
+    else if (text)
+        DRAFT_LINE(d, "%s;", text);
+}
+
 // Many calls of one routine give its reference parameters many targets.
 static void call(Draft *d) {
     Routine *routine = d->routines.count && draft_chance(d, 30)
                            ? draft_callee(d, d->routines.items[d->routines.count - 1].result)
                            : draft_callee(d, NULL);
     int count = d->is_pure || draft_chance(d, 80) ? 1 : draft_between(d, 2, 12);
-    for (int cost = d->cost; routine && count && d->cost - cost < 4000; count--) {
-        const char *text = draft_call(d, routine);
-        if (text && routine->result)
-            draft_report(d, text, routine->result);
-        else if (text)
-            DRAFT_LINE(d, "%s;", text);
-    }
+    for (int cost = d->cost; routine && count && d->cost - cost < 4000; count--)
+        draft_call_statement(d, routine);
 }
 
 static void branch(Draft *d) {
@@ -315,15 +320,26 @@ static const struct {
     int weight;
     bool nests;
 } STATEMENTS[] = {
-    {assign, TASTE_COUNT, 100, false},     {rotate, TASTE_IDIOMS, 8, false},
-    {draft_wild_for, TASTE_FOR, 10, true}, {draft_vector_loop, TASTE_SWEEPS, 10, true},
-    {increase, TASTE_COUNT, 36, false},    {report, TASTE_COUNT, 20, false},
-    {move_cursor, TASTE_COUNT, 10, false}, {idiom, TASTE_IDIOMS, 30, false},
-    {copy, TASTE_COPIES, 12, false},       {call, TASTE_CALLS, 40, false},
-    {jump, TASTE_JUMPS, 16, false},        {assembly, TASTE_ASM, 8, false},
-    {wait_frame, TASTE_WAITS, 8, false},   {branch, TASTE_BRANCHES, 30, true},
-    {guard, TASTE_BRANCHES, 10, true},     {choose, TASTE_CASE, 8, true},
-    {draft_for, TASTE_FOR, 20, true},      {draft_sweep, TASTE_SWEEPS, 20, true},
+    {assign, TASTE_COUNT, 100, false},
+    {rotate, TASTE_IDIOMS, 8, false},
+    {draft_sandwich, TASTE_MEDDLING, 50, false},
+    {draft_meddled_for, TASTE_MEDDLING, 16, true},
+    {draft_wild_for, TASTE_FOR, 10, true},
+    {draft_vector_loop, TASTE_SWEEPS, 10, true},
+    {increase, TASTE_COUNT, 36, false},
+    {report, TASTE_COUNT, 20, false},
+    {move_cursor, TASTE_COUNT, 10, false},
+    {idiom, TASTE_IDIOMS, 30, false},
+    {copy, TASTE_COPIES, 12, false},
+    {call, TASTE_CALLS, 40, false},
+    {jump, TASTE_JUMPS, 16, false},
+    {assembly, TASTE_ASM, 8, false},
+    {wait_frame, TASTE_WAITS, 8, false},
+    {branch, TASTE_BRANCHES, 30, true},
+    {guard, TASTE_BRANCHES, 10, true},
+    {choose, TASTE_CASE, 8, true},
+    {draft_for, TASTE_FOR, 20, true},
+    {draft_sweep, TASTE_SWEEPS, 20, true},
     {draft_while, TASTE_WHILE, 12, true},
 };
 

@@ -3,9 +3,11 @@ HARNESS_LIBRARY := $(BUILD)/libharness.a
 
 $(HARNESS_LIBRARY): $(call objects,tests/harness tests/reference tests/random)
 
-HARNESS_TOOLS := $(BUILD)/random-programs $(BUILD)/measure-kernel $(BUILD)/time-calls
+HARNESS_TOOLS := $(BUILD)/random-programs $(BUILD)/measure-kernel $(BUILD)/time-calls \
+    $(BUILD)/time-conversion
 $(BUILD)/random-programs: $(BUILD)/tests/tools/random_programs.o
 $(BUILD)/measure-kernel: $(BUILD)/tests/tools/measure_kernel.o
+$(BUILD)/time-conversion: $(BUILD)/tests/tools/time_conversion.o
 $(BUILD)/time-calls: $(BUILD)/tests/tools/time_calls.o
 $(HARNESS_TOOLS): $(HARNESS_LIBRARY) $(COMPILER_LIBRARY) $(REPLAY_LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_PROJECT)

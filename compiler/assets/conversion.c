@@ -87,7 +87,9 @@ static void add_file(Conversion *c, Text *key, const InputFile *file, uint32_t d
         return;
     add_digest(c, key, file);
     Names paths = depth ? parse(c, file)->references : (Names){0};
-    for (size_t i = 0; i < paths.count; i++) {
+    // Of what a map names, only a tileset leads further, and only to its picture.
+    size_t count = depth < DEEPEST_REFERENCE && paths.count ? 1 : paths.count;
+    for (size_t i = 0; i < count; i++) {
         const char *name = asset_path(c->scratch, file->name, paths.items[i]);
         add_file(c, key, source_find(c->build, name), depth - 1);
     }

@@ -139,6 +139,7 @@ typedef struct {
     uint16_t global_bits;
     bool is_incomplete;   // some of the user's text is missing or could not be parsed
     bool shares_words;    // the interrupt's callback reaches a two-byte global
+    bool has_empty_list;  // from a file
     bool has_failed_call; // which might have assigned any global
 } Check;
 
@@ -427,6 +428,11 @@ CallSite *add_call_site(Check *c, Span span);
 // statements.c
 
 NodeId check_body(Check *c, SyntaxId body, NodeList start);
+
+// empty_lists.c
+
+// The upper end of a `for` loop's range. Sets `condition` if the loop may run only under one.
+NodeId check_last_bound(Check *c, SyntaxId id, TypeId counter, NodeId *condition);
 
 // assembly.c
 

@@ -233,6 +233,7 @@ static SymbolId check_records(Check *c, SyntaxId id, TypeId record) {
     if (!find_asset(c, id, &name) || !c->console->read_records(&c->hooks, record, &name, &elements))
         return 0;
     int32_t count = (int32_t)(elements.size / type_at(c, record)->size);
+    c->has_empty_list |= !count;
     TypeId type = within_limits(c, array_type(c, record, 0, count - 1, TYPE_NONE), id);
     return type == TYPE_ERROR ? 0 : add_table(c, type, elements.data, span_of(c, id));
 }

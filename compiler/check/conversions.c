@@ -76,7 +76,11 @@ Operand require_scalar(Check *c, Operand operand) {
 static void hint_conversion(Check *c, Diag *diag, Operand operand, TypeId wanted) {
     const Type *to = type_at(c, wanted), *from = type_at(c, operand.type);
     const ConsoleType *handle = console_type(c, is_integer(operand) ? wanted : operand.type);
-    if (handle && !handle->takes_numbers)
+    if (console_type(c, wanted) && console_type(c, wanted)->read_asset)
+        diag_hint(c->build, diag, "name a constant such as `const Name: %s = 'file';`", to->name);
+    else if (handle && handle->read_asset)
+        diag_hint(c->build, diag, "a `%s` is no number; keep such values in a table", handle->name);
+    else if (handle && !handle->takes_numbers)
         diag_hint(c->build, diag, "a `%s` is no number, and comes only from a builtin",
                   handle->name);
     else if (to->kind == KIND_BOOLEAN && is_exact(operand))

@@ -209,14 +209,19 @@ static void check_for(Check *c, SyntaxId id, NodeList *list) {
     }
     Node node = {NODE_FOR, syntax->op == TOKEN_TO ? OPERATOR_ADD : OPERATOR_SUBTRACT,
                  .a = counter.node};
-    node.b = check_value(c, range->a, counter.type);
-    node.c = check_value(c, range->b, counter.type);
+    NodeId condition = 0;
+    bool rises = node.op == OPERATOR_ADD;
+    node.b = rises ? check_value(c, range->a, counter.type)
+                   : check_last_bound(c, range->a, counter.type, &condition);
+    node.c = rises ? check_last_bound(c, range->b, counter.type, &condition)
+                   : check_value(c, range->b, counter.type);
     SymbolId symbol = root_symbol(c, counter.node);
     bool was_counting = c->symbol_info.items[symbol].is_counting;
     c->symbol_info.items[symbol].is_counting = true;
     node.d = check_loop_body(c, syntax->c).first;
     c->symbol_info.items[symbol].is_counting = was_counting;
-    add(c, list, id, node);
+    node.at = syntax->at;
+    add(c, list, id, condition ? (Node){NODE_IF, .a = condition, .b = node_add(c, node)} : node);
 }
 
 typedef struct {

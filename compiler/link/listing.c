@@ -214,7 +214,7 @@ const char *listing_write(const Linker *l, Bytes rom) {
     // As a plain number above $FFFF, it would draw a warning.
     text_add(&text, "\n; room for the whole file in ld65's target `none`\n"
                     "    .import __ZPSTART__\n"
-                    "    .export __STACKSTART__: abs = __ZPSTART__ + $FFFF + $FFFF\n");
+                    "    .export __STACKSTART__: abs = __ZPSTART__ + $FFFF + $FFFF + $FFFF\n");
     return text.data;
 }
 

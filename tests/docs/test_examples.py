@@ -22,6 +22,8 @@ def modules(page):
 class Examples(ClientCase):
     def test_programs_and_units_compile(self):
         count = 0
+        for file in ROOT.glob("docs/art/*"):
+            self.write(f"art/{file.name}", file.read_bytes())
         for page in PAGES:
             for kind, name, text in modules(page):
                 if kind == "unit":

@@ -30,6 +30,7 @@ def run_client(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, content in [("main.nsp", source), *(files or {}).items()]:
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         done = subprocess.run(
             [CLIENT, command, "main.nsp", "--json", *arguments],

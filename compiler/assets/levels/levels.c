@@ -1,7 +1,7 @@
 // levels.c: what the levels of both editors share.
 #include "compiler/assets/levels/tiled.h"
 
-enum { MOST_REFERENCES = 256, MOST_NAMES_LISTED = 40 };
+enum { MOST_NAMES_LISTED = 40 };
 
 typedef VECTOR(const char *) Paths;
 
@@ -12,12 +12,12 @@ static void add_path(Arena *arena, Paths *paths, const char *path) {
 
 Names level_references(Arena *arena, const Element *root) {
     Paths paths = {0};
+    add_path(arena, &paths, tiled_image_path(root));
     if (mapfab_is_project(root)) {
         FOR_EACH_CHILD (chr, root, "chr")
             add_path(arena, &paths, element_text(chr, "path", ""));
         return (Names){paths.items, paths.count};
     }
-    add_path(arena, &paths, tiled_image_path(root));
     FOR_EACH_CHILD (tileset, root, tiled_list_name(root, "tileset", "tilesets")) {
         const char *source = element_text(tileset, "source", NULL);
         add_path(arena, &paths, source ? source : tiled_image_path(tileset));

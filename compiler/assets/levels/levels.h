@@ -6,7 +6,10 @@
 
 // levels.c
 
-// The paths in a map, a tileset or a MapFab project.
+// More than any file may have that is not refused.
+enum { MOST_REFERENCES = 1200 };
+
+// The paths in a map, a tileset or a MapFab project. A tileset's picture is the first.
 Names level_references(Arena *arena, const Element *root);
 // Whether a map of that many metatiles is allowed, which is an error otherwise.
 bool level_fits(Conversion *c, uint32_t columns, uint32_t rows);

@@ -27,7 +27,27 @@ bool mapfab_is_project(const Element *root) {
            (element_child(root, "metatile_sets") || element_child(root, "palettes"));
 }
 
+static size_t count_children(const Element *parent) {
+    size_t count = 0;
+    for (const Element *child = parent->first; child; child = child->next)
+        count++;
+    return count;
+}
+
+// The binary form cannot have more, and within these bounds every search is short.
+static bool has_usual_shape(Conversion *c, const Element *root) {
+    enum { MOST_ITEMS = 1100, MOST_IN_A_CLASS = 260 };
+    bool is_usual = count_children(root) <= MOST_ITEMS;
+    FOR_EACH_CHILD (class, root, "object_classes")
+        is_usual &= count_children(class) <= MOST_IN_A_CLASS;
+    return is_usual ||
+           conversion_fail(c, E_ASSET_FORMAT, save_again,
+                           "it has more levels, sets, classes or fields than MapFab allows");
+}
+
 static const Element *choose_level(Conversion *c, const Element *root) {
+    if (!has_usual_shape(c, root))
+        return NULL;
     if (!(element_number(root, "version", 1) <= 1)) {
         conversion_fail(c, E_ASSET_FORMAT, "save it from a release of MapFab that writes version 1",
                         "it has version %s of MapFab's format, and only 1 is known",
@@ -267,27 +287,11 @@ static const Element *find_class(const Element *root, const char *name) {
     return NULL;
 }
 
-static size_t count_children(const Element *parent) {
-    size_t count = 0;
-    for (const Element *child = parent ? parent->first : NULL; child; child = child->next)
-        count++;
-    return count;
-}
-
-// The binary form cannot have more, and within these bounds every search is short.
-static bool has_usual_shape(Conversion *c, const Element *root, const Element *level) {
-    enum { MOST_CHILDREN = 1100, MOST_FIELDS = 260, MOST_OBJECTS = 32767 };
-    bool is_usual = count_children(root) <= MOST_CHILDREN && count_children(level) <= MOST_OBJECTS;
-    FOR_EACH_CHILD (class, root, "object_classes")
-        is_usual &= count_children(class) <= MOST_FIELDS;
-    return is_usual || conversion_fail(c, E_ASSET_FORMAT, save_again,
-                                       "it has more classes, fields or objects than MapFab allows");
-}
-
 bool mapfab_objects(Conversion *c, const Element *root, LevelObjects *objects) {
     const Element *level = choose_level(c, root);
-    if (!level || !has_usual_shape(c, root, level))
+    if (!level)
         return false;
+    size_t field_count = 0;
     FOR_EACH_CHILD (source, level, "objects") {
         LevelObject object = {element_text(source, "object_class", ""),
                               .name = element_text(source, "name", "")};
@@ -296,6 +300,9 @@ bool mapfab_objects(Conversion *c, const Element *root, LevelObjects *objects) {
                                    "object %u has no whole `x` and `y`", objects->count + 1);
         read_fields(c, find_class(root, object.class_name), source, &object);
         VECTOR_PUSH(c->build->arena, *objects, object);
+        if ((field_count += object.fields.count) > MOST_ELEMENTS)
+            return conversion_fail(c, E_ASSET_FORMAT, "remove objects or fields",
+                                   "the level's objects have over %d fields", MOST_ELEMENTS);
     }
     return true;
 }

@@ -25,6 +25,7 @@ typedef struct {
     const Element *source;
     const InputFile *file;
     VECTOR(TileFacts) facts; // by rising id
+    double tile_width, tile_height;
     bool has_image_for_each;
 
     // Once it is drawn from.
@@ -47,6 +48,7 @@ typedef struct {
     uint32_t width, height, tile_side; // in the map's own cells
     uint32_t columns, rows;            // in metatiles
     VECTOR(TiledSet) sets;
+    uint32_t fact_count;       // of the open ones
     VECTOR(Layer) tile_layers; // those that count
     VECTOR(Layer) object_layers;
 } TiledMap;

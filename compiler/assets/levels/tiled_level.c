@@ -105,8 +105,7 @@ static bool add_spares(Reader *r) {
         return true;
     if (!tiled_set_open(&r->map, set))
         return false;
-    if (!*tiled_image_path(set->source) ||
-        element_number(set->source, "tilewidth", 0) != METATILE_SIDE)
+    if (!*tiled_image_path(set->source) || set->tile_width != METATILE_SIDE)
         return true;
     for (uint32_t i = 0; i < set->facts.count && set->facts.items[i].id < MOST_METATILES; i++) {
         Piece piece = {set->first_gid + set->facts.items[i].id, 0, PIECE_DRAWN};

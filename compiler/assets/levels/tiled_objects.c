@@ -51,12 +51,8 @@ static bool read_object(TiledMap *map, const Layer *layer, const Element *source
     if (set)
         inherit(object, tiled_facts(set, gid));
     // Old maps leave out a size that is the tile's own.
-    double width = element_number(source, "width", NAN),
-           height = element_number(source, "height", NAN);
-    if (!element_child(source, "width"))
-        width = set ? element_number(set->source, "tilewidth", 0) : 0;
-    if (!element_child(source, "height"))
-        height = set ? element_number(set->source, "tileheight", 0) : 0;
+    double width = element_number(source, "width", set ? set->tile_width : 0);
+    double height = element_number(source, "height", set ? set->tile_height : 0);
     ObjectField size[] = {{.name = "width"}, {.name = "height"}};
     double top = element_number(source, "y", 0) - (set ? height : 0);
     if (!round_down(element_number(source, "x", 0) + layer->offset_x, &object->x) ||

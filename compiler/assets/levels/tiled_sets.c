@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 256, LARGEST_GAP = 4096 };
+enum { MOST_FIELDS = 256, MOST_FACTS = 100000, LARGEST_GAP = 4096 };
 
 const char *tiled_image_path(const Element *tileset) {
     const Element *image = element_child(tileset, "image");
@@ -99,8 +99,13 @@ bool tiled_set_open(TiledMap *map, TiledSet *set) {
     if (!set->source)
         return false;
     c->blamed = set->file;
+    set->tile_width = element_number(set->source, "tilewidth", 0);
+    set->tile_height = element_number(set->source, "tileheight", 0);
     bool is_read = read_facts(c, set);
     c->blamed = c->name->file;
+    if (is_read && (map->fact_count += set->facts.count) > MOST_FACTS)
+        return conversion_fail(c, E_ASSET_FEATURE, "remove the tiles that the game does not use",
+                               "its tilesets describe over %d tiles", MOST_FACTS);
     return is_read;
 }
 
@@ -114,8 +119,7 @@ const TileFacts *tiled_facts(const TiledSet *set, uint32_t gid) {
 static bool check_shape(TiledMap *map, TiledSet *set) {
     Conversion *c = map->c;
     const char *name = element_text(set->source, "name", "");
-    double width = element_number(set->source, "tilewidth", 0);
-    double height = element_number(set->source, "tileheight", 0);
+    double width = set->tile_width, height = set->tile_height;
     const Element *offset = element_child(set->source, "tileoffset");
     if (width != map->tile_side || height != map->tile_side)
         return conversion_fail(c, E_ASSET_FEATURE,

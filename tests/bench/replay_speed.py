@@ -43,9 +43,8 @@ def compare(source: Path, scratch: Path) -> bool:
     drawn = DRAWN_FRAMES / cpu_seconds(
         "replay", source, "--frames", DRAWN_FRAMES, "--record", scratch / "game.png"
     )
-    print(
-        f"{source.stem}: frames a second: Nestopia {theirs:,.0f}, checked {checked:,.0f}, drawn {drawn:,.0f}"
-    )
+    rates = f"Nestopia {theirs:,.0f}, checked {checked:,.0f}, drawn {drawn:,.0f}"
+    print(f"{source.stem}: frames a second: {rates}")
     return all(
         [
             meets(f"{source.stem}, checked, times Nestopia", checked / theirs, least=4),

@@ -25,7 +25,8 @@ enum {
 typedef struct {
     uint32_t uploads; // a digest
     Scroll scroll;
-    uint8_t control, mask, palette[32], oam[256];
+    uint16_t control, mask; // wide, so that there is no padding to compare
+    uint8_t palette[32], oam[256];
 } Round;
 
 typedef struct {

@@ -40,6 +40,7 @@ typedef struct {
 
 typedef enum {
     PASS_VALUE,
+    PASS_CAST,  // any integer, as if cast to the type
     PASS_CONST, // a record, by reference
     PASS_VAR,
     PASS_OPEN_ARRAY, // `const array of` the type

@@ -190,7 +190,8 @@ static Argument check_builtin_argument(Check *c, SyntaxId id, const BuiltinParam
     }
     Operand operand = check_operand(c, id, slot.type);
     argument.is_lone = operand.is_lone;
-    argument.node = pass(c, operand, slot);
+    bool casts = slot.passing == PASS_CAST && is_integer(operand);
+    argument.node = casts ? cast_integer(c, operand, slot.type) : pass(c, operand, slot);
     check_range(c, parameter, &argument);
     return argument;
 }

@@ -414,6 +414,7 @@ bool evaluate_without_wrapping(Check *c, NodeId node, TypeId working, int64_t *v
 // intrinsics.c
 
 bool can_cast_to(const Check *c, TypeId type);
+NodeId cast_integer(Check *c, Operand operand, TypeId type);
 Operand check_cast(Check *c, SyntaxId call, TypeId type);
 Operand check_intrinsic(Check *c, SyntaxId call, TokenKind word);
 

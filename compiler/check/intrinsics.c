@@ -28,7 +28,7 @@ bool can_cast_to(const Check *c, TypeId type) {
     return type == TYPE_ERROR || is_integer_type(type) || is_numbered(c, type);
 }
 
-static NodeId cast_integer(Check *c, Operand operand, TypeId type) {
+NodeId cast_integer(Check *c, Operand operand, TypeId type) {
     if (is_exact(operand) && !operand.fits && operand.value != INT64_MAX)
         return node_constant(c, type, wrap_to(c, type, operand.value),
                              syntax_at(c, operand.syntax)->at);

@@ -167,5 +167,8 @@ bool budget_prove(Linker *l) {
         return false;
     }
     l->budget.cycles = (uint32_t)cycles;
+    FOR_EACH_OBJECT (id, l->linked)
+        if (is_split_port(l, id))
+            l->budget.split_slack = SPLIT_HIT_CYCLES - SPLIT_ENTRY_CYCLES - l->budget.cycles;
     return !timing->meter || check_transfers(l);
 }

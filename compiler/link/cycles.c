@@ -50,6 +50,12 @@ static bool stores_to(const Linker *l, ObjectId id, const Instruction *instructi
     return first < end && (first >= start || last >= start);
 }
 
+bool is_split_port(const Linker *l, ObjectId id) {
+    const Object *object = &l->objects[id];
+    return object->kind == OBJECT_FIXED && object->address >= PPU_END - 8 &&
+           object->address < PPU_END && l->program->symbols.items[object->symbol].is_runtime;
+}
+
 uint32_t cycles_of(const Linker *l, ObjectId id, uint32_t position, bool taken) {
     const Instruction *instruction = &l->objects[id].code->instructions[position];
     const Placed *placed = &l->placed[id];
@@ -203,7 +209,8 @@ static void describe_step(Graph *graph, Step *step, Positions *next) {
             graph->timing->meter = callee->meter;
         if (callee->to_return == INFINITY || callee->to_write == INFINITY)
             blame(graph, step->position, callee, callee->is_unbounded_jump);
-    } else if (stores_to(l, timer->id, instruction, PPU_START, PPU_END) ||
+    } else if ((stores_to(l, timer->id, instruction, PPU_START, PPU_END) &&
+                !is_split_port(l, operand_object(timer->code, instruction))) ||
                stores_to(l, timer->id, instruction, OAM_DMA, OAM_DMA + 1)) {
         step->to_write = cycles;
     }

@@ -24,3 +24,7 @@ const Timing *cycles_measure(const Linker *l, bool both_threads);
 
 // The most that one instruction takes; for a branch, when it is or is not `taken`.
 uint32_t cycles_of(const Linker *l, ObjectId id, uint32_t position, bool taken);
+
+// The runtime splits the screen through the last mirror of the PPU's registers. Those writes come
+// after VBlank on purpose, so the budget ends before them.
+bool is_split_port(const Linker *l, ObjectId id);

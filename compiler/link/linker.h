@@ -37,11 +37,16 @@ typedef struct {
     uint32_t address, size;
 } Overlay;
 
+// From the start of VBlank: sprite 0's hit at the end of scanline 30, and the split's last write.
+// The wait for it begins within SPLIT_ENTRY_CYCLES of the last PPU write before.
+enum { SPLIT_HIT_CYCLES = 5880, SPLIT_END_CYCLES = 6030, SPLIT_ENTRY_CYCLES = 100 };
+
 typedef struct {
     uint32_t cycles, limit; // the promise, and VBlank's length
     bool is_metered;
     uint32_t share, largest; // the metered code's cycles, and the bytes of its largest command
-    VECTOR(Usage) items;     // they live in the build's arena
+    uint32_t split_slack; // cycles by which the wait for a status bar's split is early; 0 for none
+    VECTOR(Usage) items;  // they live in the build's arena
 } Budget;
 
 typedef struct {

@@ -96,6 +96,15 @@ static void add_budget(Text *text, const Budget *budget) {
         print_number(text, budget->largest, 0);
         add_line(text, " bytes.");
     }
+    if (budget->split_slack) {
+        text_add(text, "  The status bar's split holds the CPU for ");
+        print_number(text, SPLIT_END_CYCLES, 0);
+        text_add(
+            text,
+            " cycles of each frame, VBlank included.\n  The NMI is waiting for it with at least ");
+        print_number(text, budget->split_slack, 0);
+        add_line(text, " to spare.");
+    }
 }
 
 static void add_blocks(Text *text, const CompileResult *result) {

@@ -63,6 +63,7 @@ static void check_button(Checker *checker, CallSite *call) {
              UP_TO("Y", SCREEN_ROWS - 1, E_TILE_COORDINATE)
 #define S {.name = "S", .type = TYPE_SPRITE}
 #define M {.name = "M", .type = TYPE_METASPRITE}
+#define POSITION(id) {.name = (id), .type = TYPE_INTEGER, .passing = PASS_CAST}
 #define SCENE {.name = "Scene", .type = TYPE_SCENE}
 
 // What the rows of one family share.
@@ -252,6 +253,30 @@ static const Builtin builtins[] = {
     {"keep_sprites", "Drawing.KeepSprites", "keeps what is drawn for one more frame",
      .tag = ROLE_DRAW},
 
+    {"load_level", "LevelView.LoadLevel", "loads a level's tiles and palette, and draws its start",
+     {{.name = "Level", .type = TYPE_LEVEL}}, .tag = ROLE_LOAD_LEVEL},
+    {"set_camera", "LevelView.SetCamera", "moves the view's left edge to that pixel",
+     {POSITION("X")}, .tag = ROLE_CAMERA},
+    {"camera_x", "LevelView.GetCameraX", "where in the level that edge is", .result = TYPE_INTEGER,
+     .tag = ROLE_LEVEL},
+    {"loop_level", "Level.LoopLevel", "whether the level repeats without end", {BOOLEAN("B")},
+     .tag = ROLE_LOOP_LEVEL},
+    {"level_width", "Level.GetLevelWidth", "in pixels", .result = TYPE_INTEGER, .tag = ROLE_LEVEL},
+    {"level_metatile", "Level.LevelMetatile", "the metatile at that pixel, or 0 outside the level",
+     {POSITION("X"), POSITION("Y")}, .result = TYPE_BYTE, .tag = ROLE_LEVEL},
+    {"level_collision", "Level.LevelCollision", "its collision value, or 0 outside the level",
+     {POSITION("X"), POSITION("Y")}, .result = TYPE_BYTE, .tag = ROLE_LEVEL},
+    {"set_metatile", "LevelView.SetMetatile", "changes the cell at that pixel",
+     {POSITION("X"), POSITION("Y"), BYTE("Metatile")}, .tag = ROLE_SET_METATILE},
+    {"level_full", "Level.LevelFull", "whether no further cell can differ from the ROM",
+     .result = TYPE_BOOLEAN, .tag = ROLE_LEVEL},
+    {"empty_metatile", "Level.EmptyMetatile", "the number of the level's padding",
+     .result = TYPE_BYTE, .tag = ROLE_LEVEL},
+    {"redraw_level", "LevelView.RedrawLevel", "restores the view, a column each frame",
+     .tag = ROLE_REDRAW_LEVEL},
+    {"status_bar", "LevelBar.StatusBar", "whether the top four rows of tiles hold still",
+     {BOOLEAN("B")}, .tag = ROLE_STATUS_BAR},
+
     {"random_byte", "Random.RandomByte", "a random byte", .result = TYPE_BYTE, .tag = ROLE_RANDOM},
     {"random_range", "Random.RandomRange", "one from Low to High, each as likely",
      {BYTE("Low"), BYTE("High")}, .result = TYPE_BYTE, .tag = ROLE_RANDOM},
@@ -276,6 +301,7 @@ static void check_whole(Checker *checker) {
     bounds_check(nes);
     metasprites_check(nes);
     ownership_settle(nes);
+    levels_check(nes);
     art_settle(nes);
     sheets_check(nes);
 
@@ -286,6 +312,7 @@ static void check_whole(Checker *checker) {
     callbacks_define(nes);
     metasprites_define(nes);
     screen_tables_define(nes);
+    levels_define(nes);
     sheet_tables_define(nes);
     transfers_define(nes);
 }

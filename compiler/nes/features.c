@@ -32,6 +32,12 @@ static const struct {
     {"ChangesScenes", .roles = ROLES(ROLE_CHANGE_SCENE)},
     {"CountsFrames", .roles = ROLES(ROLE_FRAME_COUNT)},
     {"Draws", .roles = ROLES(ROLE_DRAW)},
+    {"HasLevels", .roles = LEVEL_ROLES},
+    {"LoopsLevels", .roles = ROLES(ROLE_LOOP_LEVEL)},
+    {"ChangesMetatiles", .roles = ROLES(ROLE_SET_METATILE)},
+    {"HasStatusBar", .roles = ROLES(ROLE_STATUS_BAR)},
+    {"TendsLevel",
+     .roles = ROLES(ROLE_SET_METATILE) | ROLES(ROLE_REDRAW_LEVEL) | ROLES(ROLE_STATUS_BAR)},
     {"HasFades", .roles = ROLES(ROLE_FADE)},
     {"HasRandom", .roles = ROLES(ROLE_RANDOM)},
     {"CallbackSetsColors", PALETTE_ROLES, true},
@@ -90,9 +96,10 @@ void features_define(const Nes *nes) {
                                          : nes_calls(nes, flags[i].roles));
     define_flag(nes, "HasPaletteShadow",
                 nes->called_running & (PALETTE_ROLES | ROLES(ROLE_FADE) | LOAD_ROLES));
-    bool switches = nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) || nes->called_running & LOAD_ROLES;
+    bool switches = nes_calls(nes, ROLES(ROLE_SWITCH_SCREEN)) ||
+                    nes->called_running & (LOAD_ROLES | ROLES(ROLE_CAMERA));
     define_flag(nes, "SwitchesScreen", switches);
-    define_flag(nes, "TracksScreen", switches || nes_calls(nes, TRANSFER_ROLES));
+    define_flag(nes, "TracksScreen", switches || nes_calls(nes, TRANSFER_ROLES | LEVEL_ROLES));
     // Under nes.run_scene, an NMI that lands inside a call is a lag frame, and touches nothing.
     bool has_scenes = nes_calls(nes, ROLES(ROLE_RUN_SCENE));
     Roles interrupted = has_scenes ? 0 : nes->called[THREAD_MAIN] & nes->called_running;

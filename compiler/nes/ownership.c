@@ -20,7 +20,7 @@ void ownership_create_sprite(Checker *checker, CallSite *call) {
 }
 
 static Entries named_entries(const Nes *nes) {
-    Entries named = nes->written & ROLES(ROLE_SPRITE_ZERO) ? 1 : 0;
+    Entries named = nes->written & (ROLES(ROLE_SPRITE_ZERO) | ROLES(ROLE_STATUS_BAR)) ? 1 : 0;
     for (uint32_t i = 0; i < nes->checker->named_handles.count; i++) {
         NamedHandle handle = nes->checker->named_handles.items[i];
         if (handle.type == TYPE_SPRITE && handle.value >= 0 && handle.value < OAM_ENTRIES)

@@ -59,6 +59,12 @@ typedef enum {
     ROLE_SHOW,
     ROLE_LOAD_TILESET,
     ROLE_LOAD_LEVEL,
+    ROLE_LEVEL,
+    ROLE_CAMERA,
+    ROLE_LOOP_LEVEL,
+    ROLE_SET_METATILE,
+    ROLE_REDRAW_LEVEL,
+    ROLE_STATUS_BAR,
     ROLE_DRAW,
     ROLE_COUNT
 } Role;
@@ -78,8 +84,12 @@ _Static_assert(ROLE_COUNT <= 64, "Roles has a bit for each role");
     (ROLES(ROLE_METASPRITE) | ROLES(ROLE_FLIP_HORIZONTAL) | ROLES(ROLE_FLIP_VERTICAL) |            \
      ROLES(ROLE_ANIMATE))
 #define OAM_ROLES                                                                                  \
-    (METASPRITE_ROLES | ROLES(ROLE_SPRITE) | ROLES(ROLE_SPRITE_ZERO) | ROLES(ROLE_DRAW))
+    (METASPRITE_ROLES | ROLES(ROLE_SPRITE) | ROLES(ROLE_SPRITE_ZERO) | ROLES(ROLE_DRAW) |          \
+     ROLES(ROLE_STATUS_BAR))
 #define LOAD_ROLES (ROLES(ROLE_SHOW) | ROLES(ROLE_LOAD_TILESET) | ROLES(ROLE_LOAD_LEVEL))
+#define LEVEL_ROLES                                                                                \
+    (ROLES(ROLE_LOAD_LEVEL) | ROLES(ROLE_LEVEL) | ROLES(ROLE_CAMERA) | ROLES(ROLE_LOOP_LEVEL) |    \
+     ROLES(ROLE_SET_METATILE) | ROLES(ROLE_REDRAW_LEVEL) | ROLES(ROLE_STATUS_BAR))
 #define PRINT_ROLES (ROLES(ROLE_PRINT) | ROLES(ROLE_PRINT_NUMBER))
 
 typedef struct {
@@ -231,6 +241,12 @@ bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes 
 Bytes pattern_tables_pack(Nes *nes, const uint8_t *given);
 // screen_tables.c
 void screen_tables_define(const Nes *nes);
+// The palettes and banks of one kind of asset.
+void screen_tables_define_looks(const Nes *nes, ArtKind kind, const char *palettes_name,
+                                const char *places_name, const char *banks_name);
+// level_tables.c
+void levels_check(Nes *nes);
+void levels_define(const Nes *nes);
 // sheet_tables.c
 void sheets_complete_draw(Checker *checker, CallSite *call);
 void sheets_check(const Nes *nes);

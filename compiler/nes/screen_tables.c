@@ -38,8 +38,8 @@ static void define_text(const Nes *nes, const char *name, Text text) {
 }
 
 // An asset that is not used has the values of the first that is.
-static void define_looks(const Nes *nes, ArtKind kind, const char *palettes_name,
-                         const char *places_name, const char *banks_name) {
+void screen_tables_define_looks(const Nes *nes, ArtKind kind, const char *palettes_name,
+                                const char *places_name, const char *banks_name) {
     Arena *arena = nes->build->arena;
     uint32_t count = nes->art.assets[kind].count;
     uint8_t *places = arena_zeroed(arena, count), *banks = arena_zeroed(arena, count);
@@ -49,7 +49,9 @@ static void define_looks(const Nes *nes, ArtKind kind, const char *palettes_name
         places[value] = (uint8_t)(palettes.size / sizeof(Palette));
         banks[value] = asset->bank;
         text_append(&palettes,
-                    kind == ART_TILESET ? &asset->tileset->palette : &asset->background->palette,
+                    kind == ART_TILESET ? &asset->tileset->palette
+                    : kind == ART_LEVEL ? &asset->level->palette
+                                        : &asset->background->palette,
                     sizeof(Palette));
     }
     define_text(nes, palettes_name, palettes);
@@ -89,9 +91,11 @@ void screen_tables_define(const Nes *nes) {
     if (nes->art.bank_count > 1)
         define_bytes(nes, "BankNumbers", bank_numbers, nes->art.bank_count);
     if (nes_calls(nes, ROLES(ROLE_LOAD_TILESET)))
-        define_looks(nes, ART_TILESET, "TilesetPalettes", "TilesetPlaces", "TilesetBanks");
+        screen_tables_define_looks(nes, ART_TILESET, "TilesetPalettes", "TilesetPlaces",
+                                   "TilesetBanks");
     if (!nes_calls(nes, ROLES(ROLE_SHOW)))
         return;
-    define_looks(nes, ART_BACKGROUND, "ScreenPalettes", "ScreenPlaces", "ScreenBanks");
+    screen_tables_define_looks(nes, ART_BACKGROUND, "ScreenPalettes", "ScreenPlaces",
+                               "ScreenBanks");
     define_screens(nes);
 }

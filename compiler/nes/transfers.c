@@ -129,7 +129,8 @@ static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
     const Symbol *text = constant_of(nes, &arguments[2]);
     bool folds = needs_folding(nes, text, length.count);
     int32_t x, y;
-    if (!text || !check_is_constant(nes->checker, arguments[0].node, &x) ||
+    if (!text || nes_calls(nes, LEVEL_ROLES) ||
+        !check_is_constant(nes->checker, arguments[0].node, &x) ||
         !check_is_constant(nes->checker, arguments[1].node, &y) || x >= SCREEN_COLUMNS ||
         y >= SCREEN_ROWS) {
         note_length(nes, &extents->print, length);
@@ -147,6 +148,12 @@ static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
 
 static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
     const Argument *arguments = call->arguments;
+    // Text over a level may take two commands, so those are the calls that can be observed.
+    if (ROLES(role_of(call)) & PRINT_ROLES && nes_calls(nes, LEVEL_ROLES)) {
+        nes->checker->program->routines.items[call->callee].builtin = NULL;
+        RoutineId copy = check_runtime_routine(nes->checker, "Transfers.VramCopy");
+        nes->checker->program->routines.items[copy].builtin = "nes.vram_copy";
+    }
     switch (role_of(call)) {
     case ROLE_COPY: note_copy(nes, call, extents); break;
     case ROLE_COPY_COLUMN: note_length(nes, &extents->column, length_of_copy(nes, call)); break;

@@ -12,8 +12,10 @@ static const char reference[] = "docs/runtime.md";
 static const char row_start[] = "| `nes.";
 
 static const char *type_name(TypeId type) {
-    static const char *const names[] = {
-        [TYPE_BYTE] = "byte", [TYPE_WORD] = "word", [TYPE_BOOLEAN] = "boolean"};
+    static const char *const names[] = {[TYPE_BYTE] = "byte",
+                                        [TYPE_WORD] = "word",
+                                        [TYPE_INTEGER] = "integer",
+                                        [TYPE_BOOLEAN] = "boolean"};
     return type < TYPE_FIRST_OF_CONSOLE ? names[type]
                                         : nes_console.types[type - TYPE_FIRST_OF_CONSOLE].name;
 }

@@ -2,6 +2,8 @@
 // a lag frame.
 #include "clients/replay/checks/parts.h"
 
+#include <string.h>
+
 enum { SPOILED_X = 1, SPOILED_Y = 2, SPOILED_NAMETABLE = 4, NAMETABLE_BITS = 3 };
 
 void nmi_begin(Replay *replay) {
@@ -31,7 +33,11 @@ void nmi_note_register_write(Replay *replay, const Event *event) {
     const Ppu *ppu = &replay->emulator->console.ppu;
     bool is_split = event->rendering && (ppu->status & STATUS_SPRITE_ZERO) &&
                     (event->address == PPUSCROLL || event->address == PPUCTRL);
-    if (is_split)
+    // A lag frame puts the status bar's scroll back, and is still a lag frame.
+    const Origin *origin =
+        event->address <= PPUSCROLL ? debug_origin(replay->debug, event->pc) : NULL;
+    if (is_split ||
+        (origin && !event->rendering && strcmp(origin->routine, "runtime_hold_bar") == 0))
         return;
     nmi->last_write = event->cycle;
     nmi->last_write_pc = event->pc;

@@ -5,6 +5,14 @@
 
 enum { SHADOW_SIZE = 960, INTERRUPT_CYCLES = 7 };
 
+// Whether a write comes from the level's own units, through whatever they inlined.
+static bool is_level_code(const Origin *origin) {
+    static const char prefix[] = "runtime/nes/level";
+    while (origin && strncmp(origin->file, prefix, sizeof prefix - 1) != 0)
+        origin = origin->caller;
+    return origin;
+}
+
 static void note_vram_write(Replay *replay, const Event *event) {
     Progress *now = &replay->now;
     const uint16_t *pages = replay->emulator->console.mapper.nametable_offset;
@@ -21,6 +29,8 @@ static void note_vram_write(Replay *replay, const Event *event) {
     // Code that the compiler made from a constant has no origin.
     if (!replay->debug || (origin && !origin->is_runtime))
         return; // the program's own assembly is no business of the queues
+    if (is_level_code(origin))
+        return; // nor is a level's streaming
     if (now->nmi.depth && replay->upload_count < MAX_OBSERVED_WRITES)
         replay->uploads[replay->upload_count++] = write;
     else if (!now->nmi.depth && now->call.kind && now->direct_count < MAX_OBSERVED_WRITES)

@@ -4,7 +4,8 @@ import sys
 
 from measuring import HERE, meets
 
-sys.path[:0] = [str(HERE.parent), str(HERE.parent / "assets")]
+sys.path.insert(0, str(HERE.parent))
+sys.path.insert(0, str(HERE.parent / "assets"))
 import games
 from games import projects
 from test_scrolling import LEVEL, World

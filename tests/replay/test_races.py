@@ -1,7 +1,10 @@
 """An NMI at any instruction of any builtin that shares state with it is harmless."""
 
 import json
+import shutil
+import tempfile
 import unittest
+from pathlib import Path
 
 from client import CONFORMANCE, HERE, client
 
@@ -42,6 +45,14 @@ class Races(unittest.TestCase):
         options = ["--chr", ASSETS / "tiles.chr", "--metasprite", ASSETS / "robot.json"]
         result = self.race("picture.nsp", 36, builtins, *options)
         self.assertIn("runtime_end_frame", result["raced"])
+
+    def test_loading(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copy(HERE / "programs" / "loading.nsp", folder)
+        shutil.copy(ASSETS / "room.nam", folder)
+        shutil.copy(ASSETS / "tiles.chr", folder / "room.chr")
+        result = self.race(folder / "loading.nsp", 20, "show load_tileset")
+        self.assertEqual((result["cancelled"], result["uploaded"]), (3, 2))
 
     def test_scenes(self):
         builtins = "set_tile print_number frame_count lag_frames wait_frame screen_off screen_on"

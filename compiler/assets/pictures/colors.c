@@ -5,12 +5,14 @@
 // colour, and there is room for 12, so the search is short although it is complete.
 #include "compiler/assets/pictures/colors.h"
 
+#include "compiler/assets/pictures/console_colors.h"
+
 #include <string.h>
 
 enum { MOST_SETS = SUB_PALETTES * 7, MOST_REFUSALS_TRIED = 256 };
 
 // clang-format off
-static const uint32_t console_colors[COLOR_COUNT] = {
+const uint32_t console_colors[COLOR_COUNT] = {
     0x666666, 0x002A88, 0x1412A7, 0x3B00A4, 0x5C007E, 0x6E0040, 0x6C0600, 0x561D00,
     0x333500, 0x0B4800, 0x005200, 0x004F08, 0x00404D, 0x000000, 0x000000, 0x000000,
     0xADADAD, 0x155FD9, 0x4240FF, 0x7527FE, 0xA01ACC, 0xB71E7B, 0xB53120, 0x994E00,

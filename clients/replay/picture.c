@@ -1,7 +1,7 @@
 // picture.c: colours, still PNG files, and the comparison of two images.
 #include "clients/replay/picture.h"
 
-#include "compiler/assets/pictures/console_colors.h"
+#include "compiler/base/console_colors.h"
 
 #include <assert.h>
 #include <png.h>

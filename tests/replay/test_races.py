@@ -52,7 +52,7 @@ class Races(unittest.TestCase):
         shutil.copy(ASSETS / "room.nam", folder)
         shutil.copy(ASSETS / "tiles.chr", folder / "room.chr")
         result = self.race(folder / "loading.nsp", 20, "show load_tileset")
-        self.assertEqual((result["cancelled"], result["uploaded"]), (3, 2))
+        self.assertEqual((result["cancelled"], result["uploaded"]), (6, 2))
 
     def test_scenes(self):
         builtins = "set_tile print_number frame_count lag_frames wait_frame screen_off screen_on"

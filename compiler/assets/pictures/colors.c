@@ -5,7 +5,7 @@
 // colour, and there is room for 12, so the search is short although it is complete.
 #include "compiler/assets/pictures/colors.h"
 
-#include "compiler/assets/pictures/console_colors.h"
+#include "compiler/base/console_colors.h"
 
 #include <string.h>
 

@@ -136,10 +136,11 @@ static void read_xml(Builder *b, Bytes text, unsigned long lines_before) {
 }
 
 static void add_integer(Text *text, const json_t *value) {
-    json_int_t number = json_integer_value(value);
+    double real = json_number_value(value);
+    uint32_t number = real >= 0 && real <= UINT32_MAX ? (uint32_t)real : 0;
     char digits[24], *at = digits + sizeof digits;
     *--at = ',';
-    if (!json_is_integer(value) || number < 0)
+    if (!json_is_number(value) || number != real)
         *--at = '?';
     else
         do

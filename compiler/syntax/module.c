@@ -136,10 +136,12 @@ static void add_asset_texts(Parser *p, SyntaxId first, bool is_asset, Texts *tex
     }
 }
 
-// Types are not known yet. Text names an asset if its type is written as a console's, as in
-// `nes_level`; it does not if that is `byte`; and else if it looks like a file.
+// Types are not known yet, so their spelling decides. Text for `byte` is no asset. Text for a type
+// such as `nes_level`, or for a whole array of any other, is one. The rest is if it looks like a
+// file.
 static void add_assets(Parser *p, SyntaxId type, SyntaxId value, Texts *texts) {
     const SyntaxNode *nodes = p->nodes.items;
+    bool is_list = nodes[type].kind == SYNTAX_ARRAY && nodes[value].kind == SYNTAX_TEXT;
     while (nodes[type].kind == SYNTAX_ARRAY)
         type = nodes[type].b;
     const Name *name =
@@ -147,7 +149,7 @@ static void add_assets(Parser *p, SyntaxId type, SyntaxId value, Texts *texts) {
     bool is_asset = name && name->length > 4 &&
                     strncasecmp((const char *)p->text.data + nodes[type].at, "nes_", 4) == 0;
     if (type && !(name && name->word == TOKEN_BYTE))
-        add_asset_texts(p, value, is_asset, texts);
+        add_asset_texts(p, value, is_asset || is_list, texts);
 }
 
 FileReferences syntax_references(Arena *arena, Bytes content, Names *assets) {

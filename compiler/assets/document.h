@@ -44,5 +44,5 @@ bool element_integer(const Element *parent, const char *name, uint32_t low, uint
 size_t element_numbers(const Element *element, uint32_t *numbers, size_t room);
 
 #define FOR_EACH_CHILD(child, parent, name)                                                        \
-    for (const Element *child = element_child(parent, name); child;                                \
+    for (const Element *(child) = element_child(parent, name); (child);                            \
          (child) = element_named((child)->next, name))

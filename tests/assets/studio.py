@@ -56,7 +56,8 @@ def raw_png(
 
 
 def png(picture: Picture) -> bytes:
-    pixel = {None: bytes(4), **{color: bytes((*rgb, 255)) for color, rgb in RGB.items()}}
+    pixel: dict[int | None, bytes] = {color: bytes((*rgb, 255)) for color, rgb in RGB.items()}
+    pixel[None] = bytes(4)
     rows = [b"".join(pixel[color] for color in row) for row in picture]
     return raw_png(len(picture[0]), len(picture), 6, rows)
 

@@ -5,7 +5,18 @@ import unittest
 from collections import Counter
 
 from games import GameTest, color_at, projects, scene
-from studio import BLACK, SUB_PALETTES, filled, grid, indexed_png, mirrored, noise, paste, png
+from studio import (
+    BLACK,
+    SUB_PALETTES,
+    filled,
+    grid,
+    indexed_png,
+    mirrored,
+    noise,
+    paste,
+    png,
+    screen,
+)
 
 HERO = "Hero: nes_sprites = 'hero.png#16x16';"
 
@@ -160,6 +171,24 @@ class Sheets(GameTest):
         self.assertEqual(console.state().palette[16 + 7], 0x27)
         wanted = paste(filled(256, 240, BLACK), filled(8, 8, 0x27), 0, 8)
         self.assert_shows(console, paste(wanted, filled(4, 4, 0x2A), 12, 12))
+
+    def test_sheets_and_numbered_sprites_stay_in_every_bank(self):
+        frame, pictures = make_frames(1, 1)[0], [screen(seed, 150) for seed in range(2)]
+        files = {"hero.png": png(frame), "0.png": png(pictures[0]), "1.png": png(pictures[1])}
+        files["t.chr"] = bytes(16 * 65) + b"\xff" * 16 + bytes(8192 - 16 * 66)
+        source = scene(
+            f"{HERO} Screens: array of nes_background = ('0.png', '1.png'); Own: sprite = 40;",
+            """nes.sprite_set_tile(Own, 65); nes.sprite_set_position(Own, 200, 99);
+            nes.sprite_show(Own)""",
+            """if (T = 1) or (T = 9) then nes.show(Screens[T div 9]);
+            nes.draw(Hero, 0, 9, 9, false)""",
+        )
+        built, console = self.play(source, files, ["--chr", "t.chr"])
+        self.assertEqual((built.rom[5], built.rom[6]), (2, 0x31))
+        for picture in pictures:
+            console.run(12)
+            own = filled(8, 8, console.state().palette[16 + 3])
+            self.assert_shows(console, paste(draw(picture, frame, 9, 9, False), own, 200, 100))
 
     def test_errors(self):
         a, b = (indexed_png(filled(8, 8, 1), [BLACK, color]) for color in (0x16, 0x21))

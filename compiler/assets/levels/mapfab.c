@@ -260,7 +260,8 @@ static void read_fields(Conversion *c, const Element *class, const Element *sour
     const Element *values = element_child(source, "fields");
     if (!class && values && values->first) {
         Diag *diag = diag_warning(c->build, W_OBJECT_FIELD, c->name->span,
-                                  "%s: the fields of the object at pixel %d, %d count as 0, since the project has no class `%.60s`",
+                                  "%s: the fields of the object at pixel %d, %d count as 0, since "
+                                  "the project has no class `%.60s`",
                                   c->blamed->name, object->x, object->y, object->class_name);
         diag_hint(c->build, diag, "give the object one of the project's classes in MapFab");
     }

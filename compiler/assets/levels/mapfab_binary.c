@@ -22,15 +22,15 @@ typedef enum {
 
 typedef struct Part {
     PartKind kind;
-    const char *name;
     uint32_t size;
+    const char *name;
     const struct Part *parts;
 } Part;
 
 // clang-format off
 #define PART(kind, id) {(kind), .name = (id)}
-#define RUN(id, bytes) {BYTES, (id), .size = (bytes)}
-#define NESTED(kind, id, ...) {(kind), (id), .parts = (const Part[]){__VA_ARGS__, {0}}}
+#define RUN(id, bytes) {BYTES, (bytes), .name = (id)}
+#define NESTED(kind, id, ...) {(kind), .name = (id), .parts = (const Part[]){__VA_ARGS__, {0}}}
 
 static const Part project_parts[] = {
     PART(STRING, "collision_path"),

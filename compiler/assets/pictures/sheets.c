@@ -2,6 +2,7 @@
 // sub-palettes and one set of tiles.
 #include "compiler/assets/pictures/converters.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +110,7 @@ Bytes sheet_convert(Conversion *c) {
     sheet->palette = p.palette;
     sheet->frame_width = size.width;
     sheet->frame_height = size.height;
+    assert(size.width && size.height);
     sheet->frame_count = image.width / size.width * (image.height / size.height);
     for (uint32_t frame = 0; frame < sheet->frame_count; frame++)
         if (!cut_frame(&p, sheet, frame))
@@ -190,7 +192,7 @@ static bool share_colors(const Combination *all) {
             VECTOR_PUSH(all->converter->build->scratch, sets,
                         colors_needed(named->sheet, &named->sheet->cells[i]));
     Bins bins = bins_of(all->palette);
-    if (!bins_fill(&bins, sets.items, sets.count))
+    if (sets.count && !bins_fill(&bins, sets.items, sets.count))
         return report_colors(all, sets.items, sets.count);
     bins_write(&bins, all->palette);
     return true;

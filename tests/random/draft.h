@@ -158,6 +158,7 @@ typedef bool VariableTest(const Variable *variable, const Shape *shape);
 Variable *draft_find(Draft *d, VariableTest *test, const Shape *shape);
 // A place of `shape`; any array of its elements for an open one. NULL if there is none.
 const char *draft_place(Draft *d, const Shape *shape, bool writable);
+Variable draft_variable_part(Draft *d, const Shape *shape, bool writable);
 // The same within `root`. The name is NULL if there is none.
 Variable draft_part(Draft *d, const Variable *root, const Shape *shape, bool writable);
 // Within `root`, or within any variable if that is NULL.

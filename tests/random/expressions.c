@@ -230,9 +230,7 @@ static Variable argument_for(Draft *d, const Routine *routine, const Variable *a
     bool is_open = shape->form == FORM_OPEN_ARRAY;
     if (mode == 'c' && is_open && shape->element->form == FORM_BYTE && draft_chance(d, 20))
         return (Variable){.name = draft_text(d)};
-    bool writable = mode == 'v' || draft_chance(d, 50);
-    return (Variable){draft_place(d, shape, writable), is_open ? NULL : shape,
-                      .is_writable = writable};
+    return draft_variable_part(d, shape, mode == 'v' || draft_chance(d, 50));
 }
 
 const char *draft_call(Draft *d, Routine *routine) {

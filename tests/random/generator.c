@@ -108,14 +108,15 @@ static void add_parameter(Draft *d, Routine *routine) {
     int at = routine->parameter_count++;
     Variable *parameter = &routine->parameters[at];
     routine->modes[at] = "";
-    if (!draft_likes(d, TASTE_REFERENCES, 45)) {
+    bool needs_effect = routine->is_pure && !routine->result && !at;
+    if (!needs_effect && !draft_likes(d, TASTE_REFERENCES, 45)) {
         *parameter = new_variable(d, "P", draft_scalar_shape(d));
         return;
     }
     bool is_twin = at && *routine->modes[at - 1] && draft_chance(d, 45);
     *parameter = (Variable){.name = draft_name(d, "P"), .is_reference = true};
     parameter->shape = is_twin ? parameter[-1].shape : referable_shape(d);
-    parameter->is_writable = draft_chance(d, 60);
+    parameter->is_writable = needs_effect || draft_chance(d, 60);
     routine->modes[at] = parameter->is_writable ? "var " : "const ";
 }
 
@@ -154,6 +155,8 @@ static void write_body(Draft *d, Routine *routine, int size, Text *to) {
     start_body(d, &locals, &body, routine, size);
     for (int i = 0; i < routine->parameter_count; i++)
         VECTOR_PUSH(d->arena, d->scope, routine->parameters[i]);
+    if (draft_likes(d, TASTE_MEDDLING, 20))
+        DRAFT_LINE(d, "asm\nend;"); // keeps even a small routine from being inlined
     int local_count = draft_below(d, size < 3 ? 2 : draft_chance(d, 8) ? 24 : 5);
     for (int i = 0; i < local_count; i++)
         declare_local(d);
@@ -185,7 +188,7 @@ static void write_body(Draft *d, Routine *routine, int size, Text *to) {
 static void declare_routine(Draft *d, Module module, int pure_percent) {
     static const int SIZES[] = {0, 1, 1, 1, 2, 2, 3, 4, 6, 8, 12, 16, 30};
     Routine routine = {.is_pure = draft_chance(d, pure_percent)};
-    if (routine.is_pure || draft_chance(d, 55))
+    if (draft_chance(d, 55))
         routine.result = draft_chance(d, 22) ? &draft_scalars[FORM_BOOLEAN] : draft_scalar_shape(d);
     routine.name = draft_name(d, routine.result ? "Get" : "Run");
     for (int count = draft_below(d, draft_chance(d, 15) ? DRAFT_MAX_PARAMETERS + 1 : 4); count;
@@ -228,7 +231,7 @@ static void declare_all(Draft *d, Module module, int scale, bool has_callback) {
         global->is_watched =
             has_callback && global->is_writable && !global->is_ranged && draft_chance(d, 25);
     for (int count = draft_between(d, 1, scale + 1); count; count--)
-        declare_routine(d, module, has_callback ? 35 : 10);
+        declare_routine(d, module, has_callback ? 35 : 20);
 }
 
 // Moves to the variable's first scalar.

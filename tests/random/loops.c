@@ -53,6 +53,7 @@ static void body(Draft *d, const Loop *loop, int rounds, const char *closing) {
 
 static void close_loop(Draft *d, const Loop *loop) {
     d->scope.count = loop->scope;
+    d->loop = ++d->names;
     if (loop->borrowed < 0)
         return;
     d->scope.items[loop->borrowed].is_writable = true;

@@ -33,9 +33,19 @@ static void disturb(Draft *d, Routine *callee, const Variable *place) {
 void draft_sandwich(Draft *d) {
     Routine *callee = draft_chance(d, 60) ? some_callee(d) : NULL;
     const Variable *named = callee && draft_chance(d, 70) ? draft_touched(d, callee, NULL) : NULL;
-    Variable place = draft_some_scalar(d, named);
+    Variable argument = {0};
+    if (callee && !named && callee->parameter_count && *callee->modes[0])
+        argument = draft_variable_part(d, callee->parameters[0].shape, true);
+    Variable place = draft_some_scalar(d, argument.name ? &argument : named);
     if (!place.name || strstr(place.name, "Get"))
         return;
+    if (callee && callee->cost * d->repeats < 400 && !d->is_pure && draft_chance(d, 25)) {
+        DRAFT_LINE(d, "for %s := 0 to ?n + 1 do\nbegin", draft_new_local(d, BYTE));
+        draft_call_statement(d, callee);
+        draft_report(d, place.name, place.shape);
+        DRAFT_LINE(d, "end;");
+        return;
+    }
     const char *kept = draft_chance(d, 35) ? new_temporary(d, place.shape) : NULL;
     if (kept)
         DRAFT_LINE(d, "%s := %s;", kept, place.name);
@@ -43,7 +53,7 @@ void draft_sandwich(Draft *d) {
         DRAFT_LINE(d, "%s := %s;", place.name, draft_value(d, place.shape));
     else if (draft_chance(d, 75))
         draft_report(d, place.name, place.shape);
-    disturb(d, callee, &place);
+    disturb(d, callee, argument.name ? &argument : &place);
     bool branches = draft_chance(d, 30);
     if (branches)
         DRAFT_LINE(d, "if ?c then\nbegin");

@@ -212,9 +212,13 @@ Variable draft_part(Draft *d, const Variable *root, const Shape *shape, bool wri
     return place;
 }
 
-const char *draft_place(Draft *d, const Shape *shape, bool writable) {
+Variable draft_variable_part(Draft *d, const Shape *shape, bool writable) {
     const Variable *root = draft_find(d, writable ? can_write : can_read, shape);
-    return root ? draft_part(d, root, shape, writable).name : NULL;
+    return root ? draft_part(d, root, shape, writable) : (Variable){0};
+}
+
+const char *draft_place(Draft *d, const Shape *shape, bool writable) {
+    return draft_variable_part(d, shape, writable).name;
 }
 
 static bool is_anything(const Variable *variable, const Shape *unused) {

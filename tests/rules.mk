@@ -47,7 +47,7 @@ fuzzers: $(FUZZERS)
 
 fuzz: ## run each libFuzzer target for FUZZ_SECONDS
 	@$(MAKE) --no-print-directory fuzzers BUILD=$(BUILD)/fuzz CC=clang \
-	    CFLAGS='-O1 $(SANITIZE) -fsanitize=fuzzer-no-link'
+	    CFLAGS='-O1 $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-missing-field-initializers'
 
 bench: test-programs ## measure against the targets; T=text picks some
 	@$(PYTHON) tests/run.py bench '$(T)'

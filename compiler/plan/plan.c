@@ -1,9 +1,6 @@
 // plan.c: spreads what the survey found along the call graph.
 #include "compiler/plan/plan.h"
 
-// A console's RAM holds no more variables than this, so bits are shared only in a failing build.
-enum { MOST_EFFECT_BITS = 2048 };
-
 bool plan_runs(const Plan *plan, const char *pass) {
     return plan->goal != GOAL_PLAIN && !names_contain(plan->build->request->options.disable, pass);
 }

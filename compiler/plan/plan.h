@@ -32,7 +32,9 @@ typedef struct {
     bool reason_reads; // a call that reads it is the truer reason: others only keep it current
 } SymbolPlan;
 
-// The globals that a routine and its callees may use. Several may share a bit.
+enum { MOST_EFFECT_BITS = 2048 };
+
+// The globals that a routine and its callees may use. Past the most bits, they share them.
 typedef struct {
     uint64_t *uses, *writes;
     bool waits;
@@ -82,7 +84,7 @@ typedef struct {
     RoutinePlan *routines;
     VECTOR(RoutineId) order; // the reached routines, callees first
     uint32_t effect_words;
-    VECTOR(SymbolId) globals; // by their bit in `Effects`
+    VECTOR(SymbolId) globals; // in the order of their bits in `Effects`
     uint8_t *copies;  // by node: 1 for a call to inline; for a loop, copies of its body if over 1
     float cycles;     // of the whole run, roughly
     float byte_price; // the cycles, over the whole run, that one more byte of code has to save

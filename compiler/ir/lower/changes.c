@@ -102,7 +102,9 @@ void changes_carry(Lowerer *l, const Changes *changes) {
         carry_symbol(l, changes->carried.items[i]);
     for (uint32_t word = 0; word < plan->effect_words; word++)
         for (uint64_t bits = changes->inlined[word]; bits; bits &= bits - 1)
-            carry_symbol(l, plan->globals.items[word * 64 + (uint32_t)__builtin_ctzll(bits)]);
+            for (uint32_t i = word * 64 + (uint32_t)__builtin_ctzll(bits); i < plan->globals.count;
+                 i += MOST_EFFECT_BITS)
+                carry_symbol(l, plan->globals.items[i]);
     // What only calls change is in memory on the back edge.
     for (CellId cell = 1; cell < l->states.count; cell++) {
         SymbolId global = l->states.items[cell] ? cell_global(l, cell) : 0;

@@ -49,6 +49,18 @@ class Reading(ClientCase):
         self.assertEqual(list(requests[0]["params"]["files"]), ["main.nsp"])
         self.refused(1, "absolute", "build")
 
+    def test_paths_inside_assets(self):
+        self.write("main.nsp", program("const World: nes_level = 'maps/world.tmx';"))
+        self.write("maps/world.tmx", '<map><tileset firstgid="1" source="../sets/a.tsx"/></map>')
+        self.write("sets/a.tsx", '<tileset><image source="a.png"/></tileset>')
+        self.write("sets/a.png", "picture")
+        server, requests = self.scripted(http_reply(500))
+        self.client("build", "--server", server, status=3)
+        sent = list(requests[0]["params"]["files"])
+        self.assertEqual(sent, ["main.nsp", "maps/world.tmx", "sets/a.tsx", "sets/a.png"])
+        self.write("sets/a.tsx", '<tileset><image source="../../secret.bin"/></tileset>')
+        self.assertIn("sets/a.tsx:1:25: error E7005", self.assert_stopped(1, "outside the project"))
+
     def test_pipe_is_not_opened(self):
         os.mkfifo(self.project / "pipe.bin")
         self.write("main.nsp", reading("pipe.bin"))

@@ -4,7 +4,7 @@ test("walking into the coin scores", function(game)
   expect(game.var.Score):equals(1)
 end)
 
-test("the player stops at the edge", function(game)
+test("the robot stops at the edge", function(game)
   game:hold("left")
   game:wait(60)
   expect(game.var.PlayerX):equals(8)

@@ -7,12 +7,9 @@
 #include <string.h>
 
 static const CommandRow commands[] = {
-    {&build_command, true},  {&check_command, true},
-#ifdef WITH_REPLAY
-    {&replay_command, true}, {&test_command, true},
-#endif
-    {&new_command, false},   {&explain_command, false},
-    {&stats_command, true},  {&call_command, true},
+    {&build_command, true}, {&check_command, true}, {&replay_command, true},
+    {&test_command, true},  {&new_command, false},  {&explain_command, false},
+    {&stats_command, true}, {&call_command, true},
 };
 
 static void print_commands(FILE *stream) {

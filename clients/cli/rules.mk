@@ -9,11 +9,6 @@ $(BUILD)/generated/template.c: compiler/embed.sh $(TEMPLATE_FILES)
 
 $(CLI_LIBRARY): $(filter-out %/main.o,$(call objects,clients/cli)) $(BUILD)/generated/template.o
 
-WITH_REPLAY := $(shell grep -qs 'Command replay_command' clients/replay/*.c && \
-    grep -qs 'Command test_command' clients/replay/*.c && echo 1)
-$(BUILD)/clients/cli/main.o: CPPFLAGS += $(if $(WITH_REPLAY),-DWITH_REPLAY)
-$(BUILD)/clients/cli/main.o: $(REPLAY_LIBRARY)
-
 # Loading these libraries as shared objects would double the time that the client takes to start.
 # From archives, a command pays only for the pages that it touches. USE_ARCHIVES=no links them shared.
 USE_ARCHIVES ?= yes
@@ -27,4 +22,4 @@ $(CLIENT): $(BUILD)/clients/cli/main.o $(CLI_LIBRARY) $(REPLAY_LIBRARY) $(SERVIC
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--start-group $(filter %.a,$^) \
 	    -Wl,$(CLIENT_LINKAGE) $(CLIENT_ARCHIVES) -Wl,-Bdynamic,--end-group $(ALWAYS_SHARED)
 
-all: $(if $(SERVICE_LIBRARY),$(if $(shell grep -rl "^FileReferences compiler_references" --include=*.c compiler),$(CLIENT)))
+all: $(CLIENT)

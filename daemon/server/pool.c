@@ -13,7 +13,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { RESTING_WORKERS = 6, MAX_ATTEMPTS = 2 };
+enum {
+    RESTING_WORKERS = 10,
+    MAX_ATTEMPTS = 2,
+    BACKLOG = 4,                  // waiting builds
+    LONG_TURN = 20 * MILLISECOND, // some ten times the cost of a new worker
+};
 
 typedef struct {
     Link link;
@@ -32,6 +37,7 @@ typedef struct {
     Tenant *tenant; // NULL for a spare
     Job *job;
     uint64_t last_turn;
+    int64_t started; // for its tenant
     Inbox inbox;
     Frame frame; // on its way out, with `payload`
     Blob *payload;
@@ -82,7 +88,7 @@ static void enqueue(Pool *pool, Job *job) {
 }
 
 // The tenant with the fewest builds running goes first, and of those the one that waited longest.
-static Job *dequeue(Pool *pool) {
+static Tenant *next_tenant(const Pool *pool) {
     Tenant *best = LINKED(Tenant, pool->waiting_tenants.first);
     for (Link *link = best->link.next; link; link = link->next) {
         Tenant *tenant = LINKED(Tenant, link);
@@ -91,12 +97,16 @@ static Job *dequeue(Pool *pool) {
              tenant->last_turn < best->last_turn))
             best = tenant;
     }
-    Job *job = LINKED(Job, best->jobs.first);
-    list_remove(&best->jobs, &job->link);
-    if (best->jobs.count == 0)
-        list_remove(&pool->waiting_tenants, &best->link);
-    best->activity.waiting--;
-    best->last_turn = ++pool->turns;
+    return best;
+}
+
+static Job *dequeue(Pool *pool, Tenant *tenant) {
+    Job *job = LINKED(Job, tenant->jobs.first);
+    list_remove(&tenant->jobs, &job->link);
+    if (tenant->jobs.count == 0)
+        list_remove(&pool->waiting_tenants, &tenant->link);
+    tenant->activity.waiting--;
+    tenant->last_turn = ++pool->turns;
     pool->load.waiting--;
     pool->load.waiting_bytes -= job->message->size;
     return job;
@@ -187,6 +197,7 @@ static void run(Pool *pool, Job *job) {
         return;
     }
     worker->tenant = is_new ? tenant_retain(job->tenant) : worker->tenant;
+    worker->started = is_new ? clock_now() : worker->started;
     worker->job = job;
     worker->last_turn = ++pool->turns;
     worker->watch.deadline = clock_now() + (int64_t)(pool->server->settings.build_seconds * SECOND);
@@ -200,7 +211,18 @@ static void run(Pool *pool, Job *job) {
 
 static void schedule(Pool *pool) {
     while (pool->load.waiting && pool->load.running < pool->server->settings.workers)
-        run(pool, dequeue(pool));
+        run(pool, dequeue(pool, next_tenant(pool)));
+}
+
+// With more busy tenants than processes, turns of one build would each need a fork. So a new worker
+// goes on for a moment, as long as all who wait have a backlog and none is waiting for one answer.
+static bool keeps_turn(const Pool *pool, const Worker *worker) {
+    if (!worker->tenant->jobs.count || clock_now() - worker->started > LONG_TURN)
+        return false;
+    for (const Link *link = pool->waiting_tenants.first; link; link = link->next)
+        if (LINKED(const Tenant, link)->jobs.count < BACKLOG)
+            return false;
+    return true;
 }
 
 static Job *take_job(Worker *worker) {
@@ -219,6 +241,8 @@ static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     inbox_shrink(&worker->inbox);
     if (worker->is_stale)
         retire(worker);
+    else if (keeps_turn(pool, worker))
+        run(pool, dequeue(pool, worker->tenant));
     schedule(pool);
     if (job->is_cacheable)
         cache_put(pool->server->cache, &job->key, body);

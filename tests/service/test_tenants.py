@@ -140,7 +140,7 @@ class Isolation(DaemonCase):
         daemon = self.start("--workers", 1)
         builds = self.threads.map(lambda n: daemon.build(source=f"127.0.0.{n}"), range(1, 21))
         self.assertEqual({build["cache"]["modules"]["hits"] for build in builds}, {0})
-        self.assertLessEqual(len(daemon.workers()), 7)
+        self.assertLessEqual(len(daemon.workers()), 11)
 
     def test_a_worker_holds_nothing_to_steal(self):
         if SANITIZED:

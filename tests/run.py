@@ -88,7 +88,7 @@ def run_fuzzer(source: Path, seconds: int) -> Outcome:
     command += seeds.read_text().split() if seeds.exists() else []
     command += [f"-dict={words}"] if words.exists() else []
     ok, output = execute(command, seconds + SUITE_SECONDS)
-    return Outcome(output[-6000:], ok, not ok)
+    return Outcome(output[-6000:], int(ok), int(not ok))
 
 
 def timed(job: Job) -> tuple[Outcome, float]:

@@ -41,6 +41,11 @@ static void *convert(Converter *converter, const AssetName *name, Kind kind) {
     return (void *)made.data;
 }
 
+void *art_convert(Converter *converter, const AssetName *name, const char *kind,
+                  Bytes (*make)(Conversion *c)) {
+    return convert(converter, name, (Kind){kind, .convert = make});
+}
+
 Background *art_background(Converter *converter, const AssetName *name) {
     return convert(converter, name, (Kind){"background", .convert = background_convert});
 }

@@ -8,6 +8,7 @@
 
 // A map names tilesets, which name pictures.
 enum { DEEPEST_REFERENCE = 2 };
+enum { MOST_NAMES_LISTED = 40 };
 
 typedef struct FileMemo {
     bool has_digest, has_document;
@@ -33,6 +34,19 @@ bool conversion_fail(Conversion *c, DiagCode code, const char *hint, const char 
         diag_error(c->build, code, c->name->span, "%s: %s", c->blamed->name, text_string(&message));
     diag_hint(c->build, diag, "%s", hint);
     return false;
+}
+
+bool conversion_refuse_part(Conversion *c, const char *noun, const char *const *names,
+                            uint32_t count) {
+    Text list = {.arena = c->scratch};
+    for (uint32_t i = 0; i < count && i < MOST_NAMES_LISTED; i++)
+        text_printf(&list, "%s`%.60s`", i ? ", " : "", names[i]);
+    if (count > MOST_NAMES_LISTED)
+        text_printf(&list, " and %u more", count - MOST_NAMES_LISTED);
+    return conversion_fail(
+        c, E_ASSET_PART,
+        text_format(c->scratch, "after the `#`, write a %s's name, or its position from 1", noun),
+        "it has no %s `%s`, only %s", noun, c->name->selector, text_string(&list));
 }
 
 const InputFile *conversion_find(Conversion *c, const InputFile *from, const char *path) {

@@ -18,6 +18,15 @@ Conversion conversion_start(Converter *converter, const AssetName *name);
 bool conversion_fail(Conversion *c, DiagCode code, const char *hint, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
+// Reports that the constant names none of the file's levels or songs, and gives false.
+bool conversion_refuse_part(Conversion *c, const char *noun, const char *const *names,
+                            uint32_t count);
+
+// Runs a conversion of one file through the cache. `make` works in `c->scratch`, and gives no data
+// after an error.
+void *art_convert(Converter *converter, const AssetName *name, const char *kind,
+                  Bytes (*make)(Conversion *c));
+
 // The file that `from` names as `path`. Reports a missing one.
 const InputFile *conversion_find(Conversion *c, const InputFile *from, const char *path);
 

@@ -29,7 +29,7 @@ int32_t art_read_constant(Checker *checker, TypeId type, const AssetName *name) 
 
 static void note_use(Nes *nes, TypeId type, int32_t value) {
     ArtKind kind = type - TYPE_BACKGROUND;
-    if (kind < ART_KIND_COUNT && (uint32_t)value < nes->art.assets[kind].count)
+    if (kind < ASSET_KIND_COUNT && (uint32_t)value < nes->art.assets[kind].count)
         nes->art.assets[kind].items[value].is_used = true;
 }
 
@@ -47,7 +47,7 @@ static void note_uses_in_data(Nes *nes, TypeId id, const uint8_t *data) {
 }
 
 // A value can only come from a constant, or be the zero that a variable starts as.
-static void note_uses(Nes *nes) {
+void art_note_uses(Nes *nes) {
     const Program *program = nes->checker->program;
     for (NodeId id = 1; id < program->nodes.count; id++)
         if (program->nodes.items[id].kind == NODE_CONSTANT)
@@ -116,7 +116,7 @@ void art_settle(Nes *nes) {
     }
     if (!has_any || !is_converted)
         return;
-    note_uses(nes);
+    art_note_uses(nes);
     for (ArtKind kind = 0; kind < ART_KIND_COUNT; kind++)
         art->has_tiles |= art_uses(art, kind);
     FOR_EACH_USED_ASSET (asset, art, ART_BACKGROUND)

@@ -7,7 +7,16 @@
 #include "compiler/assets/art.h"
 #include "compiler/check/hooks.h"
 
-typedef enum { ART_BACKGROUND, ART_TILESET, ART_SPRITES, ART_LEVEL, ART_KIND_COUNT } ArtKind;
+typedef enum {
+    ART_BACKGROUND,
+    ART_TILESET,
+    ART_SPRITES,
+    ART_LEVEL,
+    ART_KIND_COUNT,
+    ART_MUSIC = ART_KIND_COUNT,
+    ART_SOUND,
+    ASSET_KIND_COUNT,
+} ArtKind;
 
 typedef struct {
     AssetName name;
@@ -19,6 +28,7 @@ typedef struct {
         Tileset *tileset;
         struct SpriteSheet *sheet;
         Level *level;
+        const struct Song *song;
     };
 } ArtAsset;
 
@@ -31,7 +41,7 @@ typedef struct {
 
 typedef struct {
     Converter converter;
-    VECTOR(ArtAsset) assets[ART_KIND_COUNT];
+    VECTOR(ArtAsset) assets[ASSET_KIND_COUNT];
 
     // To be set before `art_settle`.
     bool changes_metatiles; // the program calls nes.set_metatile

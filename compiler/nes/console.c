@@ -25,6 +25,8 @@ static const ConsoleType types[] = {
     TYPE_ROW(TYPE_TILESET) = ASSET_TYPE("nes_tileset", art_read_constant),
     TYPE_ROW(TYPE_SPRITES) = ASSET_TYPE("nes_sprites", art_read_constant),
     TYPE_ROW(TYPE_LEVEL) = ASSET_TYPE("nes_level", art_read_constant),
+    TYPE_ROW(TYPE_MUSIC) = ASSET_TYPE("nes_music", art_read_constant),
+    TYPE_ROW(TYPE_SOUND) = ASSET_TYPE("nes_sound", art_read_constant),
 };
 
 static const ConsoleConstant buttons[] = {
@@ -281,6 +283,19 @@ static const Builtin builtins[] = {
     {"random_range", "Random.RandomRange", "one from Low to High, each as likely",
      {BYTE("Low"), BYTE("High")}, .result = TYPE_BYTE, .tag = ROLE_RANDOM},
     {"seed_random", "Random.SeedRandom", "chooses the sequence", .params = {WORD("Seed")}},
+
+    {"play_music", "Audio.PlayMusic", "plays a song from its start, in place of any other",
+     {{.name = "Song", .type = TYPE_MUSIC}}, .tag = ROLE_PLAY_MUSIC},
+    {"stop_music", "Audio.StopMusic", .summary = "ends it"},
+    {"pause_music", "Audio.PauseMusic", .summary = "silences it, and keeps its place"},
+    {"resume_music", "Audio.ResumeMusic", .summary = "goes on from there"},
+    {"play_sound", "Audio.PlaySound", "plays a sound once, on the channels where it has notes",
+     {{.name = "Effect", .type = TYPE_SOUND}}, .tag = ROLE_PLAY_SOUND},
+    {"tone", "Audio.PlayTone", "plays a note, 0..95, on a pulse (0 or 1) or the triangle (2)",
+     {UP_TO("Channel", 2, E_TONE_RANGE), UP_TO("Note", 95, E_TONE_RANGE), BYTE("Frames")},
+     .tag = ROLE_TONE},
+    {"noise", "Audio.PlayNoise", "plays noise, from 0, the lowest, to 15",
+     {UP_TO("Pitch", 15, E_TONE_RANGE), BYTE("Frames")}, .tag = ROLE_TONE},
 };
 // clang-format on
 
@@ -302,6 +317,7 @@ static void check_whole(Checker *checker) {
     metasprites_check(nes);
     ownership_settle(nes);
     levels_check(nes);
+    sound_settle(nes);
     art_settle(nes);
     sheets_check(nes);
 
@@ -311,6 +327,7 @@ static void check_whole(Checker *checker) {
     features_define(nes);
     callbacks_define(nes);
     metasprites_define(nes);
+    sound_tables_define(nes);
     screen_tables_define(nes);
     levels_define(nes);
     sheet_tables_define(nes);

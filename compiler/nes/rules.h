@@ -10,10 +10,12 @@ enum {
     TYPE_METASPRITE,
     TYPE_RECT,
     TYPE_SCENE,
-    TYPE_BACKGROUND, // these four are in the order of ArtKind
+    TYPE_BACKGROUND, // these six are in the order of ArtKind
     TYPE_TILESET,
     TYPE_SPRITES,
     TYPE_LEVEL,
+    TYPE_MUSIC,
+    TYPE_SOUND,
 };
 
 enum { OAM_ENTRIES = 64, OAM_ENTRY_BYTES = 4 };
@@ -56,6 +58,9 @@ typedef enum {
     ROLE_SWITCH_SCREEN,
     ROLE_FADE,
     ROLE_RANDOM,
+    ROLE_PLAY_MUSIC,
+    ROLE_PLAY_SOUND,
+    ROLE_TONE,
     ROLE_SHOW,
     ROLE_LOAD_TILESET,
     ROLE_LOAD_LEVEL,
@@ -83,6 +88,7 @@ _Static_assert(ROLE_COUNT <= 64, "Roles has a bit for each role");
 #define METASPRITE_ROLES                                                                           \
     (ROLES(ROLE_METASPRITE) | ROLES(ROLE_FLIP_HORIZONTAL) | ROLES(ROLE_FLIP_VERTICAL) |            \
      ROLES(ROLE_ANIMATE))
+#define AUDIO_ROLES (ROLES(ROLE_PLAY_MUSIC) | ROLES(ROLE_PLAY_SOUND) | ROLES(ROLE_TONE))
 #define OAM_ROLES                                                                                  \
     (METASPRITE_ROLES | ROLES(ROLE_SPRITE) | ROLES(ROLE_SPRITE_ZERO) | ROLES(ROLE_DRAW) |          \
      ROLES(ROLE_STATUS_BAR))
@@ -235,6 +241,10 @@ void transfers_redirect(const Nes *nes, const CallSite *call, const char *routin
 int32_t art_read_constant(Checker *checker, TypeId type, const AssetName *name);
 void art_keep_tileset(Checker *checker, CallSite *call);
 void art_settle(Nes *nes);
+void art_note_uses(Nes *nes);
+// sound_tables.c
+void sound_settle(Nes *nes);
+void sound_tables_define(const Nes *nes);
 // objects.c
 bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes *elements);
 // pattern_tables.c: the banks, given the CHR_BYTES that the program has without its assets.

@@ -1,8 +1,6 @@
 // levels.c: what the levels of both editors share.
 #include "compiler/assets/levels/tiled.h"
 
-enum { MOST_NAMES_LISTED = 40 };
-
 typedef VECTOR(const char *) Paths;
 
 static void add_path(Arena *arena, Paths *paths, const char *path) {
@@ -49,15 +47,4 @@ void level_define(Level *level, uint32_t number, Metatile metatile) {
     level->metatiles[number] = metatile;
     if (number >= level->metatile_count)
         level->metatile_count = number + 1;
-}
-
-bool level_refuse_part(Conversion *c, const char *const *names, uint32_t count) {
-    Text list = {.arena = c->scratch};
-    for (uint32_t i = 0; i < count && i < MOST_NAMES_LISTED; i++)
-        text_printf(&list, "%s`%.60s`", i ? ", " : "", names[i]);
-    if (count > MOST_NAMES_LISTED)
-        text_printf(&list, " and %u more", count - MOST_NAMES_LISTED);
-    return conversion_fail(c, E_ASSET_PART,
-                           "after the `#`, write a level's name, or its position from 1",
-                           "it has no level `%s`, only %s", c->name->selector, text_string(&list));
 }

@@ -16,8 +16,6 @@ bool level_fits(Conversion *c, uint32_t columns, uint32_t rows);
 // With room for the map and its padding, and all else zero.
 Level *level_create(Conversion *c, uint32_t columns, uint32_t rows);
 void level_define(Level *level, uint32_t number, Metatile metatile);
-// Reports that the `#` chooses none of the levels.
-bool level_refuse_part(Conversion *c, const char *const *names, uint32_t count);
 
 // mapfab_binary.c
 

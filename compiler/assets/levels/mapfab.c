@@ -62,7 +62,7 @@ static const Element *choose_level(Conversion *c, const Element *root) {
         if (!position--)
             return level;
     if (names.count)
-        level_refuse_part(c, names.items, names.count);
+        conversion_refuse_part(c, "level", names.items, names.count);
     else
         conversion_fail(c, E_ASSET_FORMAT, save_again, "it has no level");
     return NULL;

@@ -242,7 +242,8 @@ class Calls(SongCase):
         self.assertEqual([error["code"] for error in refused.result["diagnostics"]], ["E6202"] * 3)
 
     def test_music_goes_on_in_lag_frames_and_with_the_screen_off(self):
-        scene = """const Slow: nes_scene = (Init: Start; Update: Step); var Spin: word absolute $700;
+        scene = """const Slow: nes_scene = (Init: Start; Update: Step);
+            var Spin: word absolute $700;
             procedure Start; begin nes.play_music(Tune) end;
             procedure Step; var I: word;
             begin nes.screen_off; for I := 0 to 9000 do Spin := I; nes.screen_on end;"""
@@ -258,7 +259,7 @@ class Calls(SongCase):
         self.assertLessEqual(promise("nes.play_music(Tune)"), promise("") + 10)
 
     def test_an_nmi_may_land_anywhere_in_a_call(self):
-        """Each frame's calls start a few cycles later, until the NMI has passed through them all."""
+        """Each pass's calls start a few cycles later, until the NMI has passed through them."""
         step = """var Wait: word = 0; Left: word absolute $700;
             procedure Step;
             begin

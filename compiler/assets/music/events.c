@@ -1,6 +1,8 @@
 // events.c: one channel's cells, as the events of song.h.
 #include "compiler/assets/music/tracker.h"
 
+#include <string.h>
+
 enum { LONGEST_DURATION = 0x100 - CODE_DURATION, UNKNOWN = -1, CENTRED = 0x80 };
 
 typedef struct {
@@ -72,11 +74,21 @@ static void end_event(Writer *w) {
     VECTOR_PUSH(w->arena, w->events.ends, w->events.bytes.count);
 }
 
+// It goes first in its event, where the driver can read it a frame ahead.
+static void add_duration(Writer *w, uint32_t ticks) {
+    Events *events = &w->events;
+    uint32_t start = events->ends.count ? events->ends.items[events->ends.count - 1] : 0;
+    add(w, 0);
+    uint8_t *event = events->bytes.items + start;
+    memmove(event + 1, event, events->bytes.count - 1 - start);
+    *event = (uint8_t)(CODE_DURATION + ticks - 1);
+}
+
 static void advance(Writer *w, uint32_t tick) {
     while (w->tick < tick) {
         uint32_t ticks = tick - w->tick < LONGEST_DURATION ? tick - w->tick : LONGEST_DURATION;
         if ((int32_t)ticks != w->duration)
-            add(w, CODE_DURATION + ticks - 1);
+            add_duration(w, ticks);
         add(w, (uint32_t)w->note);
         end_event(w);
         w->note = CODE_REST;

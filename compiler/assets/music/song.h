@@ -2,8 +2,8 @@
 //
 // Each channel is one stream, with the order list, the jumps and the grooves played out:
 //     stream  = { event | REPEAT delta:2 events } ( JUMP delta:2 | END )
-//     event   = { command } ( note | DELAY frames )
-//     command = VOLUME + v | DURATION + ticks - 1 | CLOCK step:2 remainder | other operand
+//     event   = [ DURATION + ticks - 1 ] { command } ( note | DELAY frames )
+//     command = VOLUME + v | CLOCK step:2 remainder | other operand
 // A note waits for the last duration. A tick is a row in music, and a frame in a sound. REPEAT
 // plays earlier events again, and does not nest. A delta counts from its own code.
 //     sequence = { value | ESCAPE LITERAL | ESCAPE LOOP delta:2 | ESCAPE STOP }
@@ -23,8 +23,8 @@ enum { NOTE_COUNT = 96, NO_OFFSET = 0xFFFF, LARGEST_SONG = 0x8000, MOST_INSTRUME
     X(INSTRUMENT, "Instrument", 0x80)                                                              \
     X(REPEAT, "Repeat", 0x81)                                                                      \
     X(JUMP, "Jump", 0x82)                                                                          \
-    X(END, "End", 0x83)                                                                            \
-    X(CLOCK, "Clock", 0x84)                                                                        \
+    X(CLOCK, "Clock", 0x83)                                                                        \
+    X(END, "End", 0x84)                                                                            \
     X(DELAY, "Delay", 0x85)                                                                        \
     X(NOTE, "Note", 0x86) /* one that does not end its event */                                    \
     X(DUTY, "Duty", 0x87)                                                                          \

@@ -51,9 +51,9 @@ static bool is_at_end(Line line) {
 
 static bool to_number(Word word, int base, int32_t *value) {
     bool is_negative = base == 10 && word.size && *word.at == '-';
+    *value = 0;
     if (word.size == is_negative || word.size > LONGEST_NUMBER)
         return false;
-    *value = 0;
     for (size_t i = is_negative; i < word.size; i++) {
         int c = (uint8_t)word.at[i];
         if (!(base == 10 ? isdigit(c) : isxdigit(c)))

@@ -110,6 +110,13 @@ static PlayedRow row_after(const Player *p, PlayedRow row) {
                        .row = p->skip == ABSENT ? 0 : at_most(p->skip, track->row_count - 1)};
 }
 
+// Follows the visits of one row back from `latest`, to that at this pace. Both count from 1.
+static uint32_t find_visit(const Visit *visits, uint32_t latest, Pace pace) {
+    while (visits && latest && memcmp(&visits[latest - 1].pace, &pace, sizeof pace) != 0)
+        latest = visits[latest - 1].earlier;
+    return latest;
+}
+
 static void count_frames(Timeline *timeline) {
     int32_t clock = 0;
     for (uint32_t i = 0; i < timeline->rows.count; i++) {
@@ -136,9 +143,7 @@ bool timeline_play(Track *track, Timeline *timeline) {
         uint32_t *last = &latest[row.position * row_count + row.row];
         if (*last && track->is_sound)
             break;
-        for (same = *last;
-             same && memcmp(&visits.items[same - 1].pace, &p.pace, sizeof p.pace) != 0;)
-            same = visits.items[same - 1].earlier;
+        same = find_visit(visits.items, *last, p.pace);
         if (same)
             break;
         if (visits.count == MOST_PLAYED_ROWS)

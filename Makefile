@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wmissing-prototypes $(if $(CI),-Werror)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
 
-files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+files = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),*.c))
 
 .DELETE_ON_ERROR:
@@ -36,6 +36,6 @@ $(BUILD)/%.a:
 	@$(AR) qcs $@ $^
 
 # In the order in which the folders may use each other.
-include $(wildcard $(foreach folder,compiler cache daemon clients/replay clients/cli tests deploy,\
-    $(folder)/*.mk))
+include $(wildcard $(foreach folder,compiler cache daemon clients/replay clients/cli clients/web \
+    tests deploy,$(folder)/*.mk))
 -include $(call files,$(addprefix $(BUILD)/,generated compiler cache daemon clients tests),*.d)

@@ -17,7 +17,7 @@ $(SERVICE_LIBRARY): $(SERVICE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/openr
 SERVER_LIBRARY := $(BUILD)/libserver.a
 SERVER_LIBS := -lmicrohttpd -lseccomp
 
-$(SERVER_LIBRARY): $(call objects,daemon/server)
+$(SERVER_LIBRARY): $(call objects,daemon/server) $(BUILD)/generated/page.o
 
 $(BUILD)/nescd: $(BUILD)/daemon/main.o $(SERVER_LIBRARY) $(SERVICE_LIBRARY) $(CACHE_LIBRARY) \
     $(COMPILER_LIBRARY)

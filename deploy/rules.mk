@@ -5,8 +5,9 @@ PREFIX ?= /usr/local
 UNIT_FOLDER ?= $(PREFIX)/lib/systemd/system
 VERSION = $(shell sed -n 's/^.define NESCD_VERSION "\(.*\)"/\1/p' daemon/service.h)
 
-setup: ## install the Debian packages that building and testing need
+setup: ## install the Debian and npm packages that building and testing need
 	@deploy/setup.sh test
+	@deploy/setup-page.sh
 
 # So that `make -j setup test` compiles nothing before the packages are there.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
@@ -27,7 +28,7 @@ INSTALLED_DATA = \
     $(foreach name,nescd nescd-client,deploy/completion/nescd.fish:share/fish/vendor_completions.d/$(name).fish) \
     deploy/completion/nescd.zsh:share/zsh/site-functions/_nescd \
     deploy/systemd/nescd.sysusers:lib/sysusers.d/nescd.conf \
-    $(foreach page,$(wildcard README.md CHANGELOG.md docs/*.md docs/*.png),$(page):share/doc/nescd/$(page))
+    $(foreach page,$(wildcard README.md CHANGELOG.md docs/*.md docs/*.png docs/images/*.png),$(page):share/doc/nescd/$(page))
 UNITS := nescd.service nescd.socket
 
 install: $(BUILD)/nescd $(CLIENT) $(BUILD)/nescd.1 $(BUILD)/nescd-client.1 ## install under PREFIX (/usr/local)

@@ -1,13 +1,14 @@
 #!/bin/sh
-# Installs the Debian packages that are missing: setup.sh [build|test|develop]
+# Installs the Debian packages that are missing: setup.sh [build|test|develop] [PACKAGE...]
 set -eu
 case ${1:-test} in
 build) groups=build ;;
 test) groups='build|test' ;;
 develop) groups='build|test|develop' ;;
-*) echo "usage: $0 [build|test|develop]" >&2 && exit 2 ;;
+*) echo "usage: $0 [build|test|develop] [PACKAGE...]" >&2 && exit 2 ;;
 esac
-wanted=$(sed -En "s/^($groups): //p" "$(dirname "$0")/packages.txt" | tr '\n' ' ')
+[ $# = 0 ] || shift
+wanted=$(sed -En "s/^($groups): //p" "$(dirname "$0")/packages.txt" | tr '\n' ' ')$*
 if ! command -v apt-get >/dev/null; then
     echo "This is not Debian. Install the equivalents of: $wanted" >&2
     exit 1

@@ -47,6 +47,7 @@ struct Exchange {
     Link link; // in the intake
     Server *server;
     RouteId route;
+    const InputFile *page_file; // for ROUTE_PAGE
     const char *peer;
     const Protocol *protocol;
     void *protocol_state;

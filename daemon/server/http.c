@@ -7,6 +7,7 @@
 #include "daemon/server/connections.h"
 #include "daemon/server/form.h"
 #include "daemon/server/log.h"
+#include "daemon/server/page.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -49,6 +50,12 @@ static void write_metrics(Exchange *exchange, Reply *reply) {
     reply_add(exchange, reply, bytes_of(text.data));
 }
 
+// `make_response` supplies the file, without a copy.
+static void write_page(Exchange *exchange, Reply *reply) {
+    (void)exchange, (void)reply;
+}
+
+static const Protocol page_protocol = {NULL, write_page, reply_refusal_as_text};
 static const Protocol health_protocol = {NULL, write_health, reply_refusal_as_text};
 static const Protocol metrics_protocol = {NULL, write_metrics, reply_refusal_as_text};
 
@@ -57,6 +64,7 @@ static const Route routes[ROUTE_COUNT] = {
     [ROUTE_BUILD] = {"POST", "POST", &form_protocol, false},
     [ROUTE_HEALTH] = {"GET", "GET, HEAD", &health_protocol, true},
     [ROUTE_METRICS] = {"GET", "GET, HEAD", &metrics_protocol, false},
+    [ROUTE_PAGE] = {"GET", "GET, HEAD", &page_protocol, true},
     [ROUTE_OTHER] = {NULL, NULL, &health_protocol, false},
 };
 
@@ -64,7 +72,7 @@ static RouteId find_route(const char *url) {
     for (RouteId id = 0; id < ROUTE_COUNT; id++)
         if (routes[id].method && strcmp(route_names[id], url) == 0)
             return id;
-    return ROUTE_OTHER;
+    return page_find(url) ? ROUTE_PAGE : ROUTE_OTHER;
 }
 
 static Connection *connection_of(struct MHD_Connection *handle) {
@@ -89,14 +97,20 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange,
     }
 }
 
+static struct MHD_Response *make_response(Exchange *exchange) {
+    if (exchange->page_file && !exchange->refusal.status)
+        return page_response(exchange->page_file);
+    uint8_t *body = exchange->reply;
+    exchange->reply = NULL;
+    return MHD_create_response_from_buffer(exchange->reply_size, body, MHD_RESPMEM_MUST_FREE);
+}
+
 static enum MHD_Result send_reply(HttpServer *http, Connection *connection) {
     Exchange *exchange = &connection->exchange;
     // So that making room for the reply does not shed this very exchange.
     connection_enter(http->server->connections, connection, PHASE_WORKING);
     Reply reply = exchange_reply(exchange);
-    struct MHD_Response *response = allocated(MHD_create_response_from_buffer(
-        exchange->reply_size, exchange->reply, MHD_RESPMEM_MUST_FREE));
-    exchange->reply = NULL;
+    struct MHD_Response *response = allocated(make_response(exchange));
     add_headers(response, exchange, &reply);
     enum MHD_Result result = MHD_queue_response(connection->handle, reply.status, response);
     MHD_destroy_response(response);
@@ -128,8 +142,8 @@ static bool admit(HttpServer *http, Connection *connection, const char *method,
         (!route->is_public && !access_identify(exchange, http->listener, headers)))
         return false;
     if (!route->method)
-        return exchange_refuse(exchange, 404, "the routes are /rpc, /build, /health and /metrics",
-                               0);
+        return exchange_refuse(exchange, 404,
+                               "the routes are /, /rpc, /build, /health and /metrics", 0);
     if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0)
         return exchange_refuse(exchange, 405, "this route takes another HTTP method", 0);
     if (http->server->is_draining)
@@ -150,6 +164,7 @@ static enum MHD_Result on_headers(HttpServer *http, Connection *connection, cons
     RouteId route = find_route(url);
     *exchange = (Exchange){.server = http->server,
                            .route = route,
+                           .page_file = route == ROUTE_PAGE ? page_find(url) : NULL,
                            .peer = connection->peer,
                            .protocol = routes[route].protocol,
                            .finished = on_finished};

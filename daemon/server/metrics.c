@@ -6,7 +6,8 @@
 
 const char *const route_names[ROUTE_COUNT] = {
     [ROUTE_RPC] = "/rpc",         [ROUTE_BUILD] = "/build", [ROUTE_HEALTH] = "/health",
-    [ROUTE_METRICS] = "/metrics", [ROUTE_STDIO] = "stdio",  [ROUTE_OTHER] = "other",
+    [ROUTE_METRICS] = "/metrics", [ROUTE_PAGE] = "/",       [ROUTE_STDIO] = "stdio",
+    [ROUTE_OTHER] = "other",
 };
 
 const char *const worker_failure_names[FAILURE_COUNT] = {

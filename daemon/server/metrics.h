@@ -7,6 +7,7 @@ typedef enum {
     ROUTE_BUILD,
     ROUTE_HEALTH,
     ROUTE_METRICS,
+    ROUTE_PAGE,
     ROUTE_STDIO,
     ROUTE_OTHER,
     ROUTE_COUNT

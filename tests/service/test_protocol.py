@@ -293,6 +293,15 @@ class Http(DaemonCase):
         response = daemon.request("/rpc")
         self.assertEqual((response.status, response.headers["Allow"]), (405, "POST"))
 
+    def test_page_is_served_with_its_policy(self):
+        daemon = self.start()
+        page = daemon.request("/?from=jam")
+        self.assertEqual(page.headers["Content-Type"], "text/html; charset=utf-8")
+        self.assertIn("default-src 'none'", page.headers["Content-Security-Policy"])
+        self.assertIn(b"<title>nescd</title>", page.body)
+        self.assertEqual(daemon.request("/", b"").status, 405)
+        self.assertEqual(daemon.request("/../index.html").status, 404)
+
     def test_one_connection_serves_many_and_chunked_requests(self):
         daemon = self.start()
         with daemon.connect() as stream:

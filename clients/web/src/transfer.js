@@ -1,0 +1,97 @@
+// Files on their way in, from a drop or the file chooser, and a project on its way out.
+import { unzipSync, zipSync } from "fflate";
+import { cleanName, isProject } from "./project.js";
+
+/**
+ * `project` is the folder's name if the files are a whole project, and then not in their names.
+ * @typedef {import("./project.js").Files} Files
+ * @typedef {{files: Files, project?: string}} Arrival
+ */
+
+// What fits the daemon's default limits on a request, in base64.
+const MAX_FILES = 1024;
+const MAX_MEBIBYTES = 11;
+const LEFT_OUT = /(^|\/)(\.[^/.][^/]*|node_modules|__MACOSX)(\/|$)|\.nes$/i;
+
+/** Collects files, and refuses too many before it has read them. */
+class Intake {
+  /** @type {Files} */
+  files = new Map();
+  count = 0;
+  size = 0;
+
+  /**
+   * @param {string} name
+   * @param {number} size
+   */
+  admits(name, size) {
+    if (LEFT_OUT.test(name) || name.endsWith("/")) return false;
+    this.size += size;
+    if (++this.count > MAX_FILES || this.size > MAX_MEBIBYTES << 20)
+      throw new Error(`Nothing was added: it is over ${MAX_FILES} files or ${MAX_MEBIBYTES} MiB.`);
+    return true;
+  }
+
+  /**
+   * @param {string} name
+   * @param {File} file
+   */
+  async addFile(name, file) {
+    if (!this.admits(name, file.size)) return;
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    if (!/^[^/]*\.zip$/i.test(name)) return void this.files.set(cleanName(name), bytes);
+    const members = unzipSync(bytes, { filter: (one) => this.admits(one.name, one.originalSize) });
+    const isFlat = isProject(new Map(Object.entries(members)));
+    const folder = isFlat ? `${name.slice(0, -".zip".length)}/` : "";
+    for (const [member, content] of Object.entries(members))
+      this.files.set(cleanName(folder + member), content);
+  }
+
+  /** @param {FileSystemEntry} entry */
+  async addEntry(entry) {
+    const name = entry.fullPath.slice(1);
+    if (entry.isFile) {
+      const source = /** @type {FileSystemFileEntry} */ (entry);
+      return this.addFile(name, await new Promise((done, fail) => source.file(done, fail)));
+    }
+    if (LEFT_OUT.test(name)) return;
+    const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+    for (;;) {
+      /** @type {FileSystemEntry[]} */
+      const batch = await new Promise((done, fail) => reader.readEntries(done, fail));
+      if (!batch.length) return;
+      for (const child of batch) await this.addEntry(child);
+    }
+  }
+}
+
+/**
+ * @param {(File | FileSystemEntry)[]} sources
+ * @returns {Promise<Arrival>}
+ */
+export async function receive(sources) {
+  const intake = new Intake();
+  for (const source of sources)
+    await (source instanceof File ? intake.addFile(source.name, source) : intake.addEntry(source));
+  const all = [...intake.files];
+  if (!all.length) throw new Error("Nothing was added: ROMs and hidden files are left out.");
+  const [folder] = all[0][0].split("/");
+  if (all.every(([name]) => name.startsWith(`${folder}/`))) {
+    const files = new Map(all.map(([name, bytes]) => [name.slice(folder.length + 1), bytes]));
+    if (isProject(files)) return { files, project: folder };
+  }
+  return { files: intake.files };
+}
+
+/**
+ * A drop's items are gone once its event returns.
+ * @param {DataTransfer} transfer
+ */
+export function droppedSources(transfer) {
+  return [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? item.getAsFile() ?? []);
+}
+
+/** @param {import("./project.js").Project} project */
+export function zipProject({ name, files }) {
+  return zipSync(Object.fromEntries([...files].map(([file, bytes]) => [`${name}/${file}`, bytes])));
+}

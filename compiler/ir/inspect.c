@@ -76,6 +76,8 @@ static bool is_available(const Function *f, Value value, BlockId in, const bool 
 static void verify_block(const Function *f, BlockId id, bool *seen) {
     const Block *block = ir_block(f, id);
     Value carrier = 0;
+    for (LoopId loop = block->loop; loop; loop = f->loops.items[loop].parent)
+        assert(id <= f->loops.items[loop].latch);
     FOR_EACH_INSTRUCTION (value, f, id) {
         const Inst *inst = ir_inst(f, value);
         assert(inst->block == id && inst->op >= OP_PHI);

@@ -98,7 +98,7 @@ typedef struct {
 typedef enum { EFFORT_LITTLE, EFFORT_SOME, EFFORT_FULL } Effort;
 
 // Its header's first edge enters it from a block with no other successor; a second is the back
-// edge.
+// edge. All of its blocks lie from the header to the latch.
 typedef struct {
     BlockId header, latch;
     LoopId parent;

@@ -73,6 +73,7 @@ typedef struct {
     CellGroup *groups[CELL_BUCKETS];
     VECTOR(PastCall) calls;
     Computed computed; // the latest
+    BlockId latch;     // of the loop that was closed last
     bool makes_cells;
     float runs; // an estimate for the code here, over the whole program
 } Lowerer;

@@ -211,7 +211,8 @@ void loop_close(Lowerer *l, LoopId id) {
     if (!is_reachable(l))
         return;
     Edge back;
-    if (l->pending.paths && !l->pending.paths->next) {
+    // The way out of an inner loop may start before that loop's body.
+    if (l->pending.paths && !l->pending.paths->next && l->pending.paths->edge.from >= l->latch) {
         back = l->pending.paths->edge;
         take_values(l, l->pending.paths);
         l->pending.paths = NULL;
@@ -221,7 +222,7 @@ void loop_close(Lowerer *l, LoopId id) {
         f->builder->block = 0;
     }
     Loop *loop = &f->loops.items[id];
-    loop->latch = back.from;
+    l->latch = loop->latch = back.from;
     builder_close_loop(f, loop->header, back);
     for (Value phi = ir_block(f, loop->header)->first; ir_inst(f, phi)->op == OP_PHI;
          phi = ir_inst(f, phi)->next) {

@@ -83,6 +83,17 @@ class Songs(SongCase):
                 got = play(text, 700, "sound" if is_sound else "music")
                 self.assert_frames(got, Song(text, is_sound=is_sound).play(700))
 
+    def test_songs_and_sounds_share_one_driver(self):
+        files = {f"{seed}.txt": random_song(seed) for seed in range(100, 106)}
+        songs = "".join(f"M{n[:3]}: nes_music = '{n}'; S{n[:3]}: nes_sound = '{n}';" for n in files)
+        starts = "".join(f"nes.play_music(M{n[:3]}); nes.play_sound(S{n[:3]});" for n in files)
+        for seed in (100, 103, 105):
+            body = f"{starts} nes.play_music(M{seed}); nes.play_sound(S104); {START}"
+            got = heard(program(body, "const " + songs), 900, files)
+            sound = Song(files["104.txt"], is_sound=True)
+            borrowed = sound.play(900)[: sound.length]
+            self.assert_frames(got, borrowed + Song(files[f"{seed}.txt"]).play(900)[sound.length :])
+
     def test_known_values(self):
         rows = ["A-3 .. 8 V02 : A-3 .. . 047 : A-3 .. . 102 : 9-# .. . V01", "--- .. . C00"]
         wanted = [
@@ -174,6 +185,23 @@ class Files(SongCase):
                 [error] = diagnostics(text)
                 self.assertEqual(error["code"], code)
                 self.assertIn(words, json.dumps(error))
+
+    def test_limits(self):
+        endless = {"song.txt": track(["C-3 .. .", *[""] * 255], speed=255, tempo=32)}
+        [error] = try_build(player("song.txt", "sound"), files=endless).result["diagnostics"]
+        self.assertIn("over 60 minutes", error["message"])
+
+        def instruments(first):
+            numbers = range(first, first + 128)
+            text = "".join(f"MACRO 2 {i % 128} -1 -1 0 : {i - 128}\n" for i in numbers)
+            text += "".join(f"INST2A03 {i} -1 -1 {i} -1 -1\n" for i in range(128))
+            return text + track([f"C-3 {i:02X} ." for i in range(128)])
+
+        songs = "const A: nes_music = 'a.txt'; B: nes_music = 'b.txt';"
+        source = program(f"nes.play_music(A); nes.play_music(B); {START}", songs)
+        build(source, files={"a.txt": instruments(0), "b.txt": instruments(127)})
+        refused = try_build(source, files={"a.txt": instruments(0), "b.txt": instruments(128)})
+        self.assertEqual([error["code"] for error in refused.result["diagnostics"]], ["E6108"])
 
     def test_each_missing_feature_is_one_warning_and_is_left_out(self):
         head = "MACHINE 1\nFRAMERATE 50\nVIBRATO 0\nTUNING 0 5\nDETUNE 0 3 2 -1\nLINEARPITCH 1\n"
@@ -338,7 +366,7 @@ class RealSongs(SongCase):
         self.assertEqual(song.length, wanted["frames"])
         self.assertEqual(song.loop_frame, wanted.get("loop_frame"))
         self.assertEqual([len(notes) for notes in song.notes], wanted["notes"])
-        firsts = [first and tuple(first[:2]) for first in wanted["first_notes"]]
+        firsts = [first and tuple(first) for first in wanted["first_notes"]]
         self.assertEqual([notes[0] if notes else None for notes in song.notes], firsts)
 
     def test_they_play_as_expected(self):

@@ -29,6 +29,14 @@ def period_of(note):
     return clamp(round(1789773 / (16 * 440 * 2 ** ((clamp(note, 95) - 45) / 12))) - 1, 2047)
 
 
+def note_of(name):
+    return int(name[0], 16) if name[2] == "#" else NAMES.index(name[:2]) + 12 * int(name[2])
+
+
+def plain_period(name):
+    return 15 - note_of(name) if name[2] == "#" else period_of(note_of(name))
+
+
 def track(*patterns, speed=6, tempo=150, name="song"):
     """Each pattern is played once, and is a list of rows such as "C-3 00 F 4A2 : --- .. ."."""
     lines = [f'TRACK {len(patterns[0])} {speed} {tempo} "{name}"', "COLUMNS : 1 1 1 1 1"]
@@ -107,8 +115,7 @@ class Voice:
             self.target, self.amount = self.tuned(self.note), (value >> 4) * 2 + 1
 
     def strike(self, name):
-        is_noise = name[2] == "#"
-        self.note = int(name[0], 16) if is_noise else NAMES.index(name[:2]) + 12 * int(name[2])
+        self.note = note_of(name)
         if self.slide != "3" or not self.is_open:
             self.period = self.tuned(self.note)
         self.target = self.tuned(self.note)
@@ -238,7 +245,7 @@ class Song:
         self.waiting = {}  # by channel: the frame at which a cell is due, and the cell
         self.first_frames = {}  # by place
         self.length = self.loop_frame = None  # of the first pass
-        self.notes = [[], [], [], []]  # (frame, name), in the first pass
+        self.notes = [[], [], [], []]  # (frame, name, period), in the first pass
 
     def play_row(self, frame):
         position, row = self.place
@@ -259,7 +266,7 @@ class Song:
                     self.voices[channel].read(*self.waiting[channel][1])
                 self.waiting[channel] = (frame + dict(own).get("G", 0), cell)
                 if cell[0] not in ("...", "---", "===") and self.length is None:
-                    self.notes[channel].append((frame, cell[0]))
+                    self.notes[channel].append((frame, cell[0], plain_period(cell[0])))
         if self.groove:
             self.speed, self.groove = self.groove[0], self.groove[1:] + self.groove[:1]
         if "C" in met:

@@ -112,7 +112,7 @@ static void write_stream(Arena *arena, const Packer *p, SongParts *parts) {
 }
 
 void repeats_pack(Arena *arena, const Events *events, SongParts *parts) {
-    static const uint32_t shortest[] = {6, 10, 16, 28};
+    static const uint32_t shortest[] = {6, 10, 16, 28, 64};
     uint32_t count = events->ends.count, best = 0, best_size = UINT32_MAX;
     Packer p = {events, ARENA_ARRAY(arena, uint16_t, count), ARENA_ARRAY(arena, uint32_t, count),
                 ARENA_ARRAY(arena, bool, count), ARENA_ARRAY(arena, Run, count)};

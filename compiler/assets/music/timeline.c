@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MOST_PLAYED_ROWS = 1 << 17, WHOLE_TEMPO = 150, DEFAULT_SPEED = 6, STEP_PER_TEMPO = 24 };
+enum { LONGEST_SOUND_MINUTES = 60, FRAMES_A_MINUTE = 3600 };
 
 typedef struct {
     int32_t speed, tempo, groove, groove_step;
@@ -158,5 +159,7 @@ bool timeline_play(Track *track, Timeline *timeline) {
     }
     timeline->loop = same ? same - 1 : timeline->rows.count;
     count_frames(timeline);
-    return true;
+    return !track->is_sound || timeline->frame_count <= LONGEST_SOUND_MINUTES * FRAMES_A_MINUTE ||
+           conversion_fail(track->c, E_ASSET_SIZE, "end it with `C00`, or make it a `nes_music`",
+                           "sound `%s` lasts over %d minutes", track->name, LONGEST_SOUND_MINUTES);
 }

@@ -301,11 +301,17 @@ class Calls(SongCase):
                     bne @long
                 end;
                 while Left > 0 do dec(Left);
-                nes.play_music(Tune); nes.play_sound(Both); nes.tone(2, 45, 3); nes.wait_frame
+                %s; nes.wait_frame
             end;"""
-        source = program(f"{START} while true do Step", self.SONGS + step)
-        frames = heard(source, 1500, self.FILES)[2:]
-        self.assertEqual(set(frames), {((15, 0, 126), (15, 0, 126), (15, 0, 253), None)})
+
+        def swept(calls):
+            source = program(f"{START} while true do Step", self.SONGS + step % calls)
+            return set(heard(source, 2000, self.FILES)[2:])
+
+        both = swept("nes.play_sound(Both); nes.tone(2, 45, 3)")
+        self.assertEqual(both, {((15, 0, 126), (15, 0, 126), (15, 0, 253), None)})
+        in_step = {((15, 0, 428 + i), (15, 0, 339 + i), None, None) for i in range(3)}
+        self.assertLessEqual(swept("nes.play_music(Tune)"), in_step)
         calls = {
             1: "nes.play_music(Tune); nes.play_sound(Both); nes.tone(0, 1, 2); nes.noise(1, 2)"
         }

@@ -103,8 +103,9 @@ void template_kill(Template *template) {
 
 void template_finish(Template *template) {
     if (template->process) {
-        close(template->control);
+        // Not once it is exiting: that would cancel LeakSanitizer's stop, and hang it.
         kill(template->process, SIGCONT);
+        close(template->control);
         waitpid(template->process, NULL, 0);
     }
     *template = (Template){0};

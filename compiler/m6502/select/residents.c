@@ -151,12 +151,16 @@ void choose_residents(Selector *s, LoopId id) {
         return;
     }
     try_entry(&c, with_indexes(&c, x, y));
-    if (loop->effort == EFFORT_FULL) {
+    // A trial of an outer loop selects its inner ones again, so it gets fewer.
+    bool tries_all = loop->effort == EFFORT_FULL && is_innermost;
+    if (tries_all) {
         try_entry(&c, with_indexes(&c, first.value, 0));
-        try_entry(&c, with_indexes(&c, y, x));
-        try_entry(&c, with_indexes(&c, 0, 0));
+        if (second.value)
+            try_entry(&c, with_indexes(&c, y, x));
     }
-    if (loop->effort == EFFORT_FULL && c.accumulator && c.accumulator != c.best.holds[REGISTER_X] &&
+    if (loop->effort == EFFORT_FULL)
+        try_entry(&c, with_indexes(&c, 0, 0));
+    if (tries_all && c.accumulator && c.accumulator != c.best.holds[REGISTER_X] &&
         c.accumulator != c.best.holds[REGISTER_Y]) {
         State entry = c.best;
         entry.holds[REGISTER_A] = c.accumulator;

@@ -254,7 +254,7 @@ void draft_while(Draft *d) {
     if (d->is_pure || high < low || high + step > shape->high ||
         low - (step > 1) * step < shape->low)
         return;
-    bool rises = draft_chance(d, 55), steps_first = draft_chance(d, 40);
+    bool rises = draft_chance(d, 55), steps_first = draft_chance(d, 50);
     bool is_repeat = draft_chance(d, 35), is_cut_short = draft_chance(d, 25);
     bool is_endless = draft_chance(d, 15);
     const char *start = rises ? bound(d, shape, low, low, high) : draft_number(d, shape, high);

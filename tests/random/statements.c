@@ -370,6 +370,9 @@ void draft_block(Draft *d, const char *closing) {
     DRAFT_LINE(d, "begin");
     d->nesting++;
     draft_statements(d, d->statements_left > 0 ? draft_between(d, 1, draft_between(d, 1, 5)) : 1);
+    if (d->loops && d->nesting < MAX_NESTING && draft_chance(d, 12))
+        (draft_chance(d, 60) ? draft_while
+                             : draft_for)(d); // one loop's exit is another's back edge
     d->nesting--;
     DRAFT_LINE(d, "%s", closing);
     d->scope.count = scope;

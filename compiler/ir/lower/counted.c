@@ -215,7 +215,9 @@ static uint32_t constant_trips(const Counted *c) {
     int32_t from = number_constant(c->l->f, c->from), to = number_constant(c->l->f, c->to);
     if (from < 0 || to < 0)
         return 0;
-    return (uint32_t)((to - from) * c->step & (c->from.high ? 0xFFFF : 0xFF)) + 1;
+    int32_t sign = !c->is_signed ? 0 : c->from.high ? 0x8000 : 0x80;
+    int32_t span = ((to ^ sign) - (from ^ sign)) * c->step;
+    return span < 0 ? 1 : (uint32_t)span + 1; // an empty range still has its test
 }
 
 void lower_for(Lowerer *l, NodeId id) {

@@ -146,10 +146,12 @@ class LevelMixes(games.GameTest):
 
     def test_level_calls_survive_an_nmi_at_any_instruction(self):
         update = """nes.set_camera(T * 16); nes.set_metatile(T * 16 + 250, 100, lo(T));
-            nes.status_bar(T = 1); nes.print(10, 10, 'ABCD')"""
-        result = projects.replay(plain(LEVEL, LOAD, update), 3, ["--races"], World(29, 40).files)
+            nes.status_bar(T = 1); nes.print(10, 10, 'ABCD');
+            if T = 2 then nes.redraw_level; if T = 3 then nes.load_level(World)"""
+        result = projects.replay(plain(LEVEL, LOAD, update), 8, ["--races"], World(29, 40).files)
         self.assertTrue(result["ok"], result.get("failures"))
-        self.assertGreater(result["race_points"], 500)
+        for name in ("set_camera", "set_metatile", "status_bar", "redraw_level", "load_level"):
+            self.assertIn(f"nes.{name}", result["raced"])
 
 
 if __name__ == "__main__":

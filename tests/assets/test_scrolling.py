@@ -88,6 +88,8 @@ class Scrolling(games.GameTest):
             ):
                 constants += table(name, kind, [edit[index] for edit in edits])
             update += "nes.set_metatile(Xs[T], Ys[T], Ms[T]);"
+        if bar:
+            update += "nes.set_tile(1, 1, lo(T));"
         if lags:
             update += "if T mod 5 = 0 then for Spin := 1 to 3000 do Sink := lo(Spin);"
         # The bar then holds the level's own noise, in which any slip would show.
@@ -105,7 +107,7 @@ class Scrolling(games.GameTest):
         while step < len(steps):
             console.run()
             shown = console.pixels()
-            bars.add(shown[: 768 * top])
+            bars.add(shown[: 768 * top][: 768 * 8] + shown[768 * 16 : 768 * top])
             x, y, metatile = edits[step]
             if not held and changes and (loops or 0 <= x < world.width):
                 world.columns[x % world.width // 16][y // 16] = metatile
@@ -119,6 +121,9 @@ class Scrolling(games.GameTest):
                 # Equal pictures in a row let the steps here run ahead of a lagging game's.
                 self.assertLess(held, 30 if lags else 4 if step == 0 else 1, f"{step} is late")
         self.assertEqual(len(bars), 1, "the status bar moved")
+        if bar:
+            console.run(60)
+            self.assertEqual(console.state().nametables[33], len(steps))
 
     def test_a_clamped_level(self):
         self.follow(1, make=plain)

@@ -43,7 +43,9 @@ def main() -> int:
     for _ in range(ROUNDS):
         with scratch() as folder:
             rounds.append(one_round(folder))
-    alone, cold, warm, restarted = map(statistics.median, zip(*rounds, strict=True))
+    alone, cold, warm, restarted = (
+        statistics.median(column) for column in zip(*rounds, strict=True)
+    )
     print(f"{UNITS * (ROUTINES + 1)} routines; the compiler alone: {alone:.1f} ms")
     print(f"a new daemon with an empty cache: {cold:.1f} ms")
     print(f"one routine edited, after a restart: {restarted:.1f} ms")

@@ -204,11 +204,15 @@ static NodeId check_position(Check *c, SyntaxId id, TypeId array_id) {
         return index.node;
     if (!is_integer(index) && index.type != array.index)
         return refuse_index(c, index, &array);
+    bool is_open = array.kind == KIND_OPEN_ARRAY, is_wide = is_open || array.high > UINT8_MAX;
+    // The core takes a hex number for a byte, before it looks at the bounds.
+    const SyntaxNode *syntax = syntax_at(c, index.syntax);
+    if (!is_wide && syntax->kind == SYNTAX_NUMBER && syntax->op &&
+        !number_fits(c, index, TYPE_BYTE))
+        return node_error(c, 0);
     if (is_exact(index) && !index.fits)
         return refuse_position(c, id, index.value, &array);
-    bool is_open = array.kind == KIND_OPEN_ARRAY;
-    index =
-        close_tree_toward(c, index, is_open || array.high > UINT8_MAX ? type_bit(TYPE_WORD) : 0);
+    index = close_tree_toward(c, index, is_wide ? type_bit(TYPE_WORD) : 0);
     const Node *node = node_at(c, index.node);
     if (node->kind == NODE_CONSTANT &&
         (node->value < array.low || (!is_open && node->value > array.high)))

@@ -36,17 +36,28 @@ static const ConsoleConstant buttons[] = {
     {"button_left", TYPE_BYTE, 0x40},   {"button_right", TYPE_BYTE, 0x80},
 };
 
+static bool is_button(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(buttons); i++)
+        if (strcasecmp(name, buttons[i].name) == 0)
+            return true;
+    return false;
+}
+
 static void check_button(Checker *checker, CallSite *call) {
-    const Argument *button = &call->arguments[1];
-    if (!button->node || checker->program->nodes.items[button->node].type == TYPE_ERROR)
-        return;
+    Argument *button = &call->arguments[1];
     const char *qualifier, *name;
-    if (check_argument_name(checker, button->syntax, &qualifier, &name) && qualifier &&
-        strcasecmp(qualifier, nes_console.name) == 0)
-        return;
+    bool is_ours = check_argument_name(checker, button->syntax, &qualifier, &name) && qualifier &&
+                   strcasecmp(qualifier, nes_console.name) == 0;
+    if (!is_ours || is_button(name)) {
+        button->node = check_argument(checker, button->syntax, TYPE_BYTE, E_CONTROLLER_TYPE);
+        if (is_ours || checker->program->nodes.items[button->node].type == TYPE_ERROR)
+            return;
+    }
     Diag *d = diag_error(checker->build, E_BUTTON_NAME, button->span,
                          "the button must be one of the eight `nes.button_` names");
-    diag_hint(checker->build, d, "write for example `nes.button_a`, or mask `nes.buttons(Pad)`");
+    diag_hint(checker->build, d,
+              "write `nes.button_` and a, b, select, start, up, down, left or right; or mask "
+              "`nes.buttons(Pad)`");
 }
 
 // clang-format off
@@ -72,7 +83,7 @@ static void check_button(Checker *checker, CallSite *call) {
 #define CONTROLLER_QUERY \
     .params = {{.name = "Pad", .type = TYPE_BYTE, .min = 1, .max = 2, .out_of_range = E_PAD_RANGE, \
                 .not_constant = E_PAD_NOT_CONSTANT, .wrong_type = E_CONTROLLER_TYPE}, \
-               {.name = "Button", .type = TYPE_BYTE, .wrong_type = E_CONTROLLER_TYPE}}, \
+               {.name = "Button", .type = TYPE_BYTE, .passing = PASS_RAW}}, \
     .result = TYPE_BOOLEAN, .wrong_count = E_CONTROLLER_ARGUMENT_COUNT, .check = check_button, \
     .tag = ROLE_PAD
 #define PALETTE_CALL(role) .wrong_count = E_PALETTE_ARGUMENT_COUNT, .flags = IN_VBLANK, .tag = (role)
@@ -134,9 +145,9 @@ static const Builtin builtins[] = {
     {"clear_background_updates", "TileQueue.ClearBackgroundUpdates", "cancels the waiting writes",
      .wrong_count = E_CLEAR_UPDATES_ARGUMENT_COUNT, .tag = ROLE_CANCEL_TILES},
 
-    {"vram_copy", "Transfers.VramCopy", "copies bytes to consecutive addresses",
+    {"vram_copy", "TransferCopies.VramCopy", "copies bytes to consecutive addresses",
      {WORD("Address"), BYTES("Data"), BYTE("Count")}, .tag = ROLE_COPY},
-    {"vram_copy_column", "Transfers.VramCopyColumn", "copies bytes to addresses 32 apart",
+    {"vram_copy_column", "TransferCopies.VramCopyColumn", "copies bytes to addresses 32 apart",
      {WORD("Address"), BYTES("Data"), BYTE("Count")}, .tag = ROLE_COPY_COLUMN},
     {"vram_fill", "Transfers.VramFill", "repeats one byte",
      {WORD("Address"), BYTE("Value"), BYTE("Count")}, .tag = ROLE_FILL},

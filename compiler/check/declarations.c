@@ -276,7 +276,8 @@ static uint32_t routine_flags(uint8_t heading) {
     return (heading & HEADING_INLINE ? ROUTINE_INLINE : 0) |
            (heading & HEADING_NO_INLINE ? ROUTINE_NO_INLINE : 0) |
            (heading & HEADING_INTERRUPT ? ROUTINE_INTERRUPT : 0) |
-           (heading & HEADING_WAITS ? ROUTINE_WAITS : 0);
+           (heading & HEADING_WAITS ? ROUTINE_WAITS : 0) |
+           (heading & HEADING_REGISTERS ? ROUTINE_REGISTERS : 0);
 }
 
 // Resolving a type may add symbols, so all types come first, to keep the parameters consecutive.

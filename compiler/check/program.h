@@ -75,6 +75,9 @@ typedef enum {
     ROUTINE_NO_INLINE = 1 << 2, // always has its own entry, where its arguments can be observed
     ROUTINE_INTERRUPT = 1 << 3, // preserves the registers and returns from an interrupt
     ROUTINE_WAITS = 1 << 4,     // a frame may end inside it, so every global must be current
+    // It starts with `asm`, which finds the parameters that it does not name in registers, and an
+    // open array without its length.
+    ROUTINE_REGISTERS = 1 << 5,
 } RoutineFlag;
 
 typedef struct {

@@ -61,6 +61,15 @@ static void give_registers(Function *f, const ParameterUse *uses, bool is_observ
     }
 }
 
+// The bytes of the parameters that a routine's `asm` does not name go to A, Y and X.
+static void give_registers_to_asm(Function *f, const Plan *plan) {
+    static const Register order[] = {REGISTER_A, REGISTER_Y, REGISTER_X};
+    size_t given = 0;
+    for (uint32_t i = 0; i < f->parameters.count && given < COUNT_OF(order); i++)
+        if (!(plan->symbols[f->parameters.items[i].parameter].flags & SYMBOL_IN_ASM))
+            f->parameters.items[i].place = (uint8_t)order[given++];
+}
+
 // A parameter that has memory of its own, for `asm` to name, can be put there by the caller.
 static void pass_in_place(Function *f, const Unit *unit, const Instance *instance,
                           const ParameterUse *use, ArgumentByte *parameter) {
@@ -81,7 +90,11 @@ static void choose_convention(Function *f, const Unit *unit, const Instance *ins
     if (!f->parameters.count)
         return;
     const ParameterUse *uses = find_uses(f);
-    give_registers(f, uses, plan_routine(unit->plan, instance->routine)->builtin);
+    const Routine *routine = plan_routine(unit->plan, instance->routine);
+    if (routine->flags & ROUTINE_REGISTERS)
+        give_registers_to_asm(f, unit->plan);
+    else
+        give_registers(f, uses, routine->builtin);
     for (uint32_t i = 0; i < f->parameters.count; i++)
         if (f->parameters.items[i].place == REGISTER_COUNT)
             pass_in_place(f, unit, instance, &uses[i], &f->parameters.items[i]);

@@ -60,7 +60,7 @@ bool stamps_try(const Nes *nes, Stamps *stamps, const CallSite *call, uint32_t c
     NodeId arguments[] = {call->arguments[0].node, call->arguments[1].node,
                           transfers_constant(nes, call, TYPE_BYTE, count),
                           transfers_constant(nes, call, TYPE_BYTE, stamps->costs.count)};
-    transfers_redirect(nes, call, "Transfers.VramStamp", arguments, COUNT_OF(arguments));
+    transfers_redirect(nes, call, "TransferCopies.VramStamp", arguments, COUNT_OF(arguments));
     VECTOR_PUSH(arena, stamps->starts_low, (uint8_t)start);
     VECTOR_PUSH(arena, stamps->starts_high, (uint8_t)(start >> 8));
     VECTOR_PUSH(arena, stamps->costs, (uint8_t)((cycles + UNIT_CYCLES - 1) / UNIT_CYCLES));

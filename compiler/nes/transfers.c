@@ -12,8 +12,7 @@ enum {
 
 typedef struct {
     uint32_t row, column, fill, print;
-    bool cuts_counts; // a row's Count may exceed the length of its data
-    bool folds_case;  // text may have lower case, which the font lacks
+    bool folds_case; // text may have lower case, which the font lacks
     uint32_t folded_count;
     Stamps stamps;
 } Extents;
@@ -68,11 +67,17 @@ NodeId transfers_constant(const Nes *nes, const CallSite *call, TypeId type, uin
     return check_add_constant(nes->checker, type, (int32_t)value, call->span.start);
 }
 
+// Makes `routine` the one whose calls count as those of `builtin`, in maps and traces.
+static RoutineId observe(const Nes *nes, const char *routine, const char *builtin) {
+    RoutineId id = check_runtime_routine(nes->checker, routine);
+    nes->checker->program->routines.items[id].builtin = builtin;
+    return id;
+}
+
 void transfers_redirect(const Nes *nes, const CallSite *call, const char *routine,
                         const NodeId *arguments, uint32_t count) {
     Checker *checker = nes->checker;
-    RoutineId callee = check_runtime_routine(checker, routine);
-    checker->program->routines.items[callee].builtin = "nes.vram_copy";
+    RoutineId callee = observe(nes, routine, "nes.vram_copy");
     check_replace(checker, call->node,
                   check_add_call(checker, callee, TYPE_NONE, arguments, count, call->span.start));
 }
@@ -117,9 +122,7 @@ static void note_copy(const Nes *nes, const CallSite *call, Extents *extents) {
     if (length.is_constant && stamps_try(nes, &extents->stamps, call, length.count))
         return;
     extents->row = unrolled;
-    Length data = length_of_array(nes, &call->arguments[1]);
-    extents->cuts_counts |=
-        !data.is_constant || length_of_count(nes, &call->arguments[2]).count > data.count;
+    observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
 }
 
 // Constant text at a constant place is a plain copy.
@@ -128,22 +131,24 @@ static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
     Length length = length_of_print(nes, call, length_of_array(nes, &arguments[2]));
     const Symbol *text = constant_of(nes, &arguments[2]);
     bool folds = needs_folding(nes, text, length.count);
+    if (folds && text && length.count)
+        check_replace(
+            nes->checker, arguments[2].node,
+            add_folded_text(nes, call, text->data, length.count, extents->folded_count++));
     int32_t x, y;
     if (!text || nes_calls(nes, LEVEL_ROLES) ||
         !check_is_constant(nes->checker, arguments[0].node, &x) ||
         !check_is_constant(nes->checker, arguments[1].node, &y) || x >= SCREEN_COLUMNS ||
         y >= SCREEN_ROWS) {
         note_length(nes, &extents->print, length);
-        extents->folds_case |= folds;
+        extents->folds_case |= folds && !text;
         return;
     }
     note_length(nes, &extents->row, length);
     NodeId copy[3] = {[1] = arguments[2].node};
-    if (folds)
-        copy[1] = add_folded_text(nes, call, text->data, length.count, extents->folded_count++);
     copy[0] = transfers_constant(nes, call, TYPE_WORD, NAMETABLE_ADDRESS + y * SCREEN_COLUMNS + x);
     copy[2] = transfers_constant(nes, call, TYPE_BYTE, length.count);
-    transfers_redirect(nes, call, "Transfers.VramCopy", copy, COUNT_OF(copy));
+    transfers_redirect(nes, call, "TransferCopies.QueueRow", copy, COUNT_OF(copy));
 }
 
 static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
@@ -151,12 +156,14 @@ static void note_call(const Nes *nes, const CallSite *call, Extents *extents) {
     // Text over a level may take two commands, so those are the calls that can be observed.
     if (ROLES(role_of(call)) & PRINT_ROLES && nes_calls(nes, LEVEL_ROLES)) {
         nes->checker->program->routines.items[call->callee].builtin = NULL;
-        RoutineId copy = check_runtime_routine(nes->checker, "Transfers.VramCopy");
-        nes->checker->program->routines.items[copy].builtin = "nes.vram_copy";
+        observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
     }
     switch (role_of(call)) {
     case ROLE_COPY: note_copy(nes, call, extents); break;
-    case ROLE_COPY_COLUMN: note_length(nes, &extents->column, length_of_copy(nes, call)); break;
+    case ROLE_COPY_COLUMN:
+        note_length(nes, &extents->column, length_of_copy(nes, call));
+        observe(nes, "TransferCopies.QueueColumn", "nes.vram_copy_column");
+        break;
     case ROLE_FILL: note_length(nes, &extents->fill, length_of_count(nes, &arguments[2])); break;
     case ROLE_PRINT: note_print(nes, call, extents); break;
     case ROLE_PRINT_NUMBER:
@@ -182,5 +189,4 @@ void transfers_define(const Nes *nes) {
     define_number(nes, "LongestPrint", larger(extents.print, 1));
     stamps_define(nes, &extents.stamps);
     define_flag(nes, "FoldsCase", extents.folds_case);
-    define_flag(nes, "CutsCounts", extents.cuts_counts);
 }

@@ -65,7 +65,8 @@ typedef enum {
     HEADING_NO_INLINE = 1 << 1,
     HEADING_INTERRUPT = 1 << 2,
     HEADING_WAITS = 1 << 3,
-    HEADING_DAMAGED = 1 << 4, // parameters may be missing
+    HEADING_REGISTERS = 1 << 4,
+    HEADING_DAMAGED = 1 << 5, // parameters may be missing
 } HeadingFlag;
 
 typedef struct {

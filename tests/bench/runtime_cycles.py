@@ -20,17 +20,17 @@ OPAQUE = "var Stopwatch: byte absolute $4011; X: byte absolute $0700; Y: byte ab
 LAP = "asm sta Stopwatch end;"
 SPRITE = "nes.sprite_show(0);"
 FRAMES = 100
-# Their fixed cost is above the target's 120 cycles. They are shown, and do not fail the run.
-KNOWN_MISSES = {("vram_copy_column", 1), ("vram_fill", 1), ("print", 19)}
+COMMAND_CYCLES = 120
 
 
-def cycles(built: Build, *routine: str) -> list[int]:
+def cycles(built: Build, *routine: str, frames: int = 70) -> list[int]:
     addresses = [str(s["address"]) for s in built.result["symbols"] if s["name"] in routine]
     assert len(addresses) == len(routine), f"{routine} is not linked once"
     with tempfile.NamedTemporaryFile() as rom:
         rom.write(built.rom)
         rom.flush()
-        output = subprocess.check_output([BUILD / "time-calls", rom.name, "70", *addresses])
+        command = [str(BUILD / "time-calls"), rom.name, str(frames), *addresses]
+        output = subprocess.check_output(command)
     return [int(line) for line in output.split()]
 
 
@@ -109,26 +109,45 @@ def collisions() -> None:
         show(what, figure)
 
 
+def statement_cycles(statements: Sequence[str], counts: Sequence[int]) -> list[int]:
+    """Runs each with its count in `Count`, and the queue empty, at the start of a frame."""
+    laps = "".join(
+        f"Count := {count}; nes.vram_flush; nes.wait_frame; {LAP} nes.{statement}; {LAP}"
+        for statement, count in zip(statements, counts, strict=True)
+    )
+    variables = """Address: word absolute $0702; Count: byte absolute $0704;
+        Data: array[0..191] of byte; Column: array[0..29] of byte; Line: array[0..31] of byte;"""
+    body = f"Address := $2000; {START} {laps}"
+    figures = cycles(build(program(body, OPAQUE + variables)), frames=3 * len(counts) + 10)
+    assert len(figures) == len(counts)
+    return figures
+
+
 def queuing() -> list[bool]:
-    """Judges each call from its first instruction to its last, and shows the whole statement."""
+    """Times whole statements, arguments included, and judges the count that fares worst."""
     results = []
-    for call, routine, counts in (
-        ("vram_copy(Address, Data, X)", "vram_copy", (1, 8, 9, 32, 192)),
-        ("vram_copy_column(Address, Data, X)", "vram_copy_column", (1, 30)),
-        ("vram_fill(Address, Y, X)", "vram_fill", (1, 64)),
-        ("print(1, 1, 'Score')", "vram_copy", (5,)),
-        ("print(Y, Y, 'AT A VARIABLE PLACE')", "print", (19,)),
+    rows = [*range(1, 34), 64, 192]
+    for call, counts in (
+        ("vram_copy(Address, Data, Count)", rows),
+        ("vram_copy($2000, Data, {count})", rows),
+        ("vram_copy_column(Address, Column, Count)", range(1, 31)),
+        ("vram_copy_column(Address, Data, Count)", range(1, 31)),
+        ("vram_copy_column($2000, Column, {count})", range(1, 31)),
+        ("vram_fill(Address, Y, Count)", rows),
+        ("print(0, 1, '{text}')", range(1, 33)),
+        ("print(X, Y, '{text}')", range(1, 33)),
+        ("print(X, Y, Line)", [32]),
     ):
-        laps = "".join(f"X := {n}; {LAP} nes.{call}; {LAP} nes.wait_frame;" for n in counts)
-        variables = "Address: word absolute $0702; Data: array[0..191] of byte;"
-        built = build(program(f"Address := $2000; {START} {laps}", OPAQUE + variables))
-        figures = zip(counts, cycles(built, f"runtime_{routine}"), cycles(built), strict=True)
-        for count, inside, whole in figures:
-            name = f"nes.{call} of {count} ({whole} with its arguments)"
-            if (routine, count) in KNOWN_MISSES:
-                show(f"known miss: {name}, against {16 * count + 120}", inside)
-            else:
-                results.append(meets(name, inside, most=16 * count + 120))
+        statements = [call.format(count=count, text="a" * count) for count in counts]
+        figures = zip(statement_cycles(statements, counts), counts, strict=True)
+        over = {count: figure - 16 * count for figure, count in figures}
+        misses = [count for count in over if over[count] > COMMAND_CYCLES]
+        what = f"nes.{call}, cycles beyond 16 a byte"
+        if misses:
+            what += f" ({len(misses)} counts miss, the last {misses[-1]})"
+        results.append(meets(what, max(over.values()), most=COMMAND_CYCLES))
+    numbers = ["print_number(X, Y, Address, 5)"]
+    show("nes.print_number of 8192, with its conversion", statement_cycles(numbers, [5])[0])
     return results
 
 

@@ -82,6 +82,45 @@ class Transfers(unittest.TestCase):
     def test_the_shadow_follows_vertical_mirroring(self):
         self.compare(4, "vertical", 150, has_shadow=True)
 
+    def test_every_count_at_the_end_of_the_nametables(self):
+        """Each command just fits, and is then tried one address later, where it is dropped."""
+        variables = """var Data: array[0..199] of byte; Count: byte absolute $0700; N: byte;
+            Dropped: byte; Address: word;"""
+        for call, step, last in (("copy", 1, 60), ("copy_column", 32, 40), ("fill", 1, 20)):
+            source = "Count" if call == "fill" else "Data"
+            queue = f"nes.vram_{call}(Address, {source}, Count);"
+            step_routine = f"""procedure Step; begin
+                Dropped := nes.vram_dropped();
+                if Count = {last} then exit;
+                inc(Count); for N := 0 to Count - 1 do Data[N] := Count + N;
+                Address := $2FFF - (Count - 1) * {step}; {queue} inc(Address); {queue}
+                Address := $2000; {queue}
+            end; const Only: nes_scene = (Update: Step);"""
+            for start, flags in (
+                (f"nes.on_update(Step); {START}", []),
+                (f"nes.on_update(Step); {START}", ["-O0"]),
+                ("nes.run_scene(Only)", []),
+            ):
+                with self.subTest(call=call, start=start, flags=flags):
+                    text = program(f"Count := 0; {start}", variables + step_routine)
+                    built = build(text, ["--mirroring", "vertical", *flags])
+                    self.follow(built, step, last, is_fill=call == "fill")
+
+    def follow(self, built, step, last, is_fill):
+        expected = bytearray(2048)
+        with Console(built.rom) as console:
+            console.boot()
+            while console.ram()[0x700] < 2:
+                console.run()
+            for count in range(1, last + 1):
+                for start in (0x2FFF - (count - 1) * step, 0x2000):
+                    for i in range(count):
+                        expected[(start + i * step) % 2048] = (count + i * (not is_fill)) % 256
+                state = console.state()
+                self.assertEqual(state.nametables[:2048], expected, f"after {count} bytes")
+                self.assertEqual(built.read(state.ram, "Dropped")[0], count)
+                console.run()
+
     def test_a_constant_count_must_fit_the_sure_share(self):
         def errors(call):
             source = program(f"{START} nes.sprite_show(0); {call}", "var D: array[0..9] of byte;")

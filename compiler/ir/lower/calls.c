@@ -35,13 +35,14 @@ static void declare(Lowerer *l, SymbolId id) {
 }
 
 static void show_address_to_asm(Lowerer *l, SymbolId parameter, const Place *place) {
-    bool is_open = is_open_array(l, parameter);
-    ObjectId object = unit_frame(l->unit, l->instance, 0, is_open ? 4 : 2);
+    bool has_length = is_open_array(l, parameter) &&
+                      !(plan_routine(l->plan, l->activation->routine)->flags & ROUTINE_REGISTERS);
+    ObjectId object = unit_frame(l->unit, l->instance, 0, has_length ? 4 : 2);
     unit_object(l->unit, object)->name = plan_symbol(l->plan, parameter)->name;
     l->activation->pointers[l->plan->symbols[parameter].index] = object;
     Place address = place_of_object(l, object), length = place_field(address, 2);
     place_store(l, &address, place_address(l, place));
-    if (is_open)
+    if (has_length)
         place_store(l, &length, place_length(l, place));
 }
 
@@ -222,6 +223,17 @@ static void sync_for_call(Lowerer *l, RoutineId id, const Argument *arguments, V
     }
 }
 
+// The last first: it may still be in a register, which is then free for the others.
+static void store_arguments(Function *f, const Instance *callee, const Values *bytes) {
+    for (uint32_t i = bytes->count; i--;) {
+        const ArgumentByte *to = &callee->arguments[i];
+        if (to->place >= ARGUMENT_REGISTERS && to->object)
+            ir_emit(f, (Inst){OP_STORE, .in = {bytes->items[i]}, .object = to->object,
+                              .number = (int32_t)to->offset, .first = (uint16_t)to->offset,
+                              .last = (uint16_t)to->offset});
+    }
+}
+
 static void clobber(Lowerer *l, const Values *written) {
     for (uint32_t i = 0; i < written->count; i++)
         ir_emit(l->f, (Inst){OP_CLOBBER, .cell = written->items[i]});
@@ -242,15 +254,10 @@ static Number emit_call(Lowerer *l, RoutineId id, Argument *arguments) {
     const Instance *callee = unit_instance(l->unit, id, l->instance->thread, bindings);
     Inst call = {OP_CALL, .flags = writes ? 0 : INST_READ_ONLY, .object = callee->object,
                  .number = (int32_t)callee->changes};
-    for (uint32_t i = 0; i < bytes.count; i++) {
-        const ArgumentByte *to = &callee->arguments[i];
-        if (to->place < ARGUMENT_REGISTERS)
-            call.in[to->place] = bytes.items[i];
-        else if (to->object)
-            ir_emit(f, (Inst){OP_STORE, .in = {bytes.items[i]}, .object = to->object,
-                              .number = (int32_t)to->offset, .first = (uint16_t)to->offset,
-                              .last = (uint16_t)to->offset});
-    }
+    for (uint32_t i = 0; i < bytes.count; i++)
+        if (callee->arguments[i].place < ARGUMENT_REGISTERS)
+            call.in[callee->arguments[i].place] = bytes.items[i];
+    store_arguments(f, callee, &bytes);
     sync_for_call(l, id, arguments, &written);
     ir_emit(f, call);
     Value result[2] = {0};

@@ -15,7 +15,7 @@ const folder = fs.mkdtempSync(join(tmpdir(), "nescd-page-"));
 const MARKUP = "<img src=x onerror=alert(1)>";
 const requests = [];
 const complaints = [];
-let daemon, browser, context, page, address, token;
+let daemon, browser, context, page, address, token, otherToken;
 let answer = true;
 
 // Plays 440 Hz, and is red while A is held.
@@ -51,8 +51,8 @@ function findChromium() {
 
 async function startDaemon() {
   const tokens = ["--tokens", join(folder, "tokens")];
-  execFileSync(join(BUILD, "nescd"), [...tokens, "--new-token", "team"]);
-  token = /^team\s+(\S+)/m.exec(fs.readFileSync(tokens[1], "utf8"))[1];
+  execFileSync(join(BUILD, "nescd"), [...tokens, "--new-token", "team", "other"]);
+  [token, otherToken] = fs.readFileSync(tokens[1], "utf8").match(/(?<=^(team|other)\s+)\S+/gm);
   const options = ["--listen", "127.0.0.1:0", "--cache", join(folder, "cache"), "--workers", "1"];
   daemon = spawn(join(BUILD, "nescd"), [...tokens, ...options], { stdio: [0, "pipe", "ignore"] });
   address = /http\S+/.exec(await once(daemon.stdout, "data"))[0];
@@ -154,6 +154,13 @@ test("the page needs no token, and a build does", async () => {
   assert.match(await page.textContent("#blocks"), /nes\./);
 });
 
+test("files that the server lacks are sent again", async () => {
+  const refusal = page.waitForResponse(async (reply) => (await reply.json()).error?.data.missing);
+  const success = page.waitForResponse(async (reply) => (await reply.json()).result?.ok);
+  await page.fill("#token", otherToken);
+  await Promise.all([refusal, success]);
+});
+
 test("every example builds", async () => {
   const names = (await page.locator("#examples option").allTextContents()).slice(1);
   assert.ok(names.includes("tiles"));
@@ -181,12 +188,16 @@ test("an error is marked where it is, until it is mended", async () => {
   assert.equal(await page.locator(".cm-lintRange-error, #problems li").count(), 0);
 });
 
-test("the game plays by keyboard and gamepad, with sound", async () => {
+test("the game plays by keyboard, touch and gamepad, with sound", async () => {
   await click("Play");
   await lamp(false);
   await page.keyboard.down("x");
   await lamp(true);
   await page.keyboard.up("x");
+  await lamp(false);
+  await page.dispatchEvent("[data-button=a]", "pointerdown");
+  await lamp(true);
+  await page.dispatchEvent("[data-button=a]", "pointerup");
   await lamp(false);
   await page.evaluate(() => window.gamepads.push(null, { buttons: [{ pressed: true }], axes: [] }));
   await lamp(true);
@@ -208,6 +219,21 @@ test("work survives a reload, reaches other tabs, and is not replaced unasked", 
   await type(PROGRAM.replace("Lamp", "Shared"));
   await other.locator(".cm-content", { hasText: "program Shared" }).waitFor();
   await other.close();
+});
+
+test("a unit can be made, mended from the list of problems, and deleted", async () => {
+  answer = "extra";
+  await click("New file");
+  await type("unit Extra; interface const A = B; implementation end.");
+  await click("main.nsp");
+  await type(PROGRAM.replace("Lamp;", "Lamp; uses Extra;"));
+  await page.locator("#problems button", { hasText: "extra.nsp:1:33" }).click();
+  await page.keyboard.press("Delete");
+  await page.keyboard.type("1");
+  await built();
+  await click("Delete");
+  await status("error");
+  assert.deepEqual(await fileNames(), ["main.nsp", "nescd.json"]);
 });
 
 test("a dropped folder comes back as a project that the client builds alike", async () => {

@@ -11,8 +11,8 @@ const BARS = [
   { key: "prg", label: "ROM", unit: "bytes" },
   { key: "chr", label: "Tiles", unit: "bytes" },
   { key: "ram", label: "RAM", unit: "bytes" },
-  { key: "zero_page", label: "Zero page", unit: "bytes" },
-  { key: "vblank_cycles", label: "VBlank", unit: "cycles" },
+  // The transfer queue takes the time that is left, so a full bar is no cause for a warning.
+  { key: "vblank_cycles", label: "VBlank", unit: "cycles", warnsAt: 1 },
 ];
 const NEARLY_FULL = 0.9;
 
@@ -52,9 +52,10 @@ function problemRow(diagnostic, goTo) {
 
 /** @param {NonNullable<Result["usage"]>} usage */
 function usageRows(usage) {
-  return BARS.filter(({ key }) => usage[key]).flatMap(({ key, label, unit }) => {
+  return BARS.filter(({ key }) => usage[key]).flatMap(({ key, label, unit, warnsAt }) => {
     const { used, limit } = usage[key];
-    const tone = used > limit ? "error" : used > limit * NEARLY_FULL ? "warning" : "good";
+    const isTight = used > limit * (warnsAt ?? NEARLY_FULL);
+    const tone = used > limit ? "error" : isTight ? "warning" : "good";
     const fill = make("div", { className: tone });
     fill.style.width = `${limit ? (100 * used) / limit : 0}%`;
     return [

@@ -172,6 +172,13 @@ test("every example builds", async () => {
   }
 });
 
+test("a picture is shown", async () => {
+  await page.selectOption("#examples", "ridge");
+  await page.locator("#files button", { hasText: ".png" }).first().click();
+  await page.waitForFunction(() => document.querySelector("#asset img").naturalWidth > 0);
+  await photograph("picture");
+});
+
 test("an error is marked where it is, until it is mended", async () => {
   await page.selectOption("#examples", "new-game");
   await built();
@@ -222,6 +229,7 @@ test("work survives a reload, reaches other tabs, and is not replaced unasked", 
 });
 
 test("a unit can be made, mended from the list of problems, and deleted", async () => {
+  const names = await fileNames();
   answer = "extra";
   await click("New file");
   await type("unit Extra; interface const A = B; implementation end.");
@@ -233,7 +241,7 @@ test("a unit can be made, mended from the list of problems, and deleted", async 
   await built();
   await click("Delete");
   await status("error");
-  assert.deepEqual(await fileNames(), ["main.nsp", "nescd.json"]);
+  assert.deepEqual(await fileNames(), names);
 });
 
 test("a dropped folder comes back as a project that the client builds alike", async () => {
@@ -307,13 +315,16 @@ test("it fits a desktop and a phone", async () => {
   await status("needs a token", phone);
   await phone.fill("#token", token);
   for (const [name, tab] of Object.entries({ desktop: page, phone })) {
-    await tab.selectOption("#examples", "tiles");
+    await tab.selectOption("#examples", "ridge");
     await status(/^Built/, tab);
     assert.ok(await tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
     assert.equal(await tab.isVisible("#pad"), tab === phone);
     if (!process.env.SCREENSHOTS) continue;
     await tab.click("#play");
-    await tab.waitForTimeout(8000);
+    for (const key of ["", "Enter", "ArrowRight"]) {
+      if (key) await tab.keyboard.press(key, { delay: 400 });
+      await tab.waitForTimeout(2000);
+    }
     await tab.click("#play");
     await photograph(name, tab);
   }

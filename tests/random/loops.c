@@ -30,8 +30,8 @@ bool draft_can_count(const Variable *variable, const Shape *shape) {
 
 static Loop open_loop(Draft *d, const Shape *shape, int low, int high) {
     Variable *borrowed = draft_chance(d, 35) ? draft_find(d, draft_can_count, shape) : NULL;
-    if (borrowed && borrowed->is_reference && d->is_pure)
-        borrowed = NULL; // such a loop has no sure bound
+    if (borrowed && d->is_pure && (borrowed->is_reference || d->tastes[TASTE_ASM]))
+        borrowed = NULL; // a counter with another name leaves the callback's loop without a bound
     const char *name = borrowed ? borrowed->name : draft_new_local(d, shape);
     if (borrowed)
         borrowed->is_writable = false;

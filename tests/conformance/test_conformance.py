@@ -1,6 +1,7 @@
 """Every conformance case passes on Nestopia."""
 
 import os
+import shlex
 import subprocess
 import sys
 import unittest
@@ -14,7 +15,7 @@ class Conformance(unittest.TestCase):
     def conform(self, folder):
         done = subprocess.run(
             [sys.executable, HERE.parent / "tools" / "conform", HERE / folder],
-            env=os.environ | {"NESCD_CLIENT": str(CLIENT)},
+            env=os.environ | {"NESCD_CLIENT": shlex.quote(str(CLIENT))},
             capture_output=True,
             text=True,
             check=False,

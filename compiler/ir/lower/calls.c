@@ -1,6 +1,7 @@
 // calls.c: entering routines: as an instance, inlined, by a call, or from `asm`.
 #include "compiler/ir/lower/lower.h"
 
+#include <assert.h>
 #include <string.h>
 
 // An evaluated argument: a value, or if that is absent a place.
@@ -306,7 +307,9 @@ Number call_helper(Lowerer *l, Helper helper, Number a, Number b) {
         memcmp(known->operands, call.operands, sizeof call.operands) == 0 &&
         builder_dominates(f, ir_inst(f, known->result.low)->block))
         return known->result;
-    Number result = call.result = emit_call(l, routine, (Argument[]){{.value = a}, {.value = b}});
+    Argument arguments[] = {{.value = a}, {.value = b}};
+    assert(plan_routine(l->plan, routine)->parameter_count == COUNT_OF(arguments));
+    Number result = call.result = emit_call(l, routine, arguments);
     *known = call;
     // The plan saw an operator here, not a call.
     for (Instance *copy = l->unit->instances[routine]; copy; copy = copy->next)
@@ -323,6 +326,7 @@ void lower_asm(Lowerer *l, const Node *block) {
         ObjectId object;
         if (node_at(l, id)->kind == NODE_CALL) {
             const Instance *callee = unit_instance(l->unit, named, l->instance->thread, NULL);
+            assert(!plan_routine(l->plan, named)->parameter_count);
             sync_for_call(l, named, NULL, &written);
             use.callees_change |= callee->changes;
             object = callee->object;

@@ -35,8 +35,9 @@ static void add_row(Text *line, const Builtin *builtin) {
     while (count < MOST_BUILTIN_PARAMETERS && params[count].name)
         count++;
     for (size_t i = 0; i < count; i++) {
-        bool joins_previous = i > 0 && params[i].type == params[i - 1].type &&
-                              params[i].passing == params[i - 1].passing;
+        bool joins_previous =
+            i > 0 && params[i].type == params[i - 1].type &&
+            (params[i].passing == params[i - 1].passing || params[i].passing == PASS_RAW);
         bool joins_next = i + 1 < count && params[i].type == params[i + 1].type;
         text_add(line, i == 0 ? "(" : joins_previous ? ", " : "; ");
         add_parameter(line, &params[i], joins_next);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from statistics import geometric_mean
@@ -13,7 +14,7 @@ def cycles_on_nestopia() -> dict[str, int]:
     """Leaves out a kernel that fails to build or has the wrong checksum."""
     table = subprocess.run(
         [sys.executable, HERE.parent / "tools" / "kernels.py"],
-        env=os.environ | {"NESCD_CLIENT": str(BUILD / "nescd-client")},
+        env=os.environ | {"NESCD_CLIENT": shlex.quote(str(BUILD / "nescd-client"))},
         stdout=subprocess.PIPE,
         text=True,
         check=False,

@@ -54,10 +54,8 @@ static void run_stages(Build *build) {
 }
 
 // False if an arena ran out.
-static bool run_guarded(Build *build) {
-    jmp_buf exhausted;
-    build->arena->exhausted = build->scratch->exhausted = &exhausted;
-    if (setjmp(exhausted))
+static bool run_guarded(Build *build, jmp_buf *exhausted) {
+    if (setjmp(*exhausted))
         return false;
     run_stages(build);
     return true;
@@ -65,10 +63,11 @@ static bool run_guarded(Build *build) {
 
 CompileResult compiler_build(Arena *arena, const CompileRequest *request) {
     CompileResult result = {0};
-    Arena scratch = {.limit = arena->limit};
+    jmp_buf exhausted, *outer = arena->exhausted;
+    Arena scratch = {.limit = arena->limit, .exhausted = &exhausted};
     Build build = {arena, &scratch, request, &nes_console, &result, .dump.arena = arena};
-    jmp_buf *outer = arena->exhausted;
-    if (!run_guarded(&build))
+    arena->exhausted = &exhausted;
+    if (!run_guarded(&build, &exhausted))
         result = (CompileResult){.out_of_memory = true};
     arena->exhausted = outer;
     arena_free(&scratch);

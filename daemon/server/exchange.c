@@ -156,6 +156,36 @@ static size_t total_size(const Reply *reply) {
     return size;
 }
 
+static ReplyBody *join_pieces(const Reply *reply, Blob *answer) {
+    uint32_t held = 0;
+    const Bytes *pieces = reply->pieces.items;
+    while (held < reply->pieces.count &&
+           !(answer && pieces[held].data == answer->data && pieces[held].size == answer->size))
+        held++;
+    answer = held < reply->pieces.count ? blob_retain(answer) : NULL;
+    ReplyBody *body =
+        allocated(malloc(sizeof *body + total_size(reply) - (answer ? answer->size : 0)));
+    *body = (ReplyBody){{{body->copied, 0}}, answer};
+    Bytes *part = body->parts;
+    uint8_t *at = body->copied;
+    for (uint32_t i = 0; i < reply->pieces.count; i++) {
+        if (i == held) {
+            *++part = pieces[i];
+            *++part = (Bytes){at, 0};
+        } else {
+            at = mempcpy(at, pieces[i].data, pieces[i].size);
+            part->size += pieces[i].size;
+        }
+    }
+    return body;
+}
+
+void reply_body_free(void *body) {
+    if (body)
+        blob_release(((ReplyBody *)body)->answer);
+    free(body);
+}
+
 Reply exchange_reply(Exchange *exchange) {
     Reply reply = {.status = 200};
     if (!exchange->refusal.status)
@@ -170,9 +200,7 @@ Reply exchange_reply(Exchange *exchange) {
         exchange->protocol->write_refusal(exchange, &reply);
     }
     exchange->reply_size = total_size(&reply);
-    uint8_t *at = exchange->reply = allocated(malloc(exchange->reply_size + 1));
-    for (uint32_t i = 0; i < reply.pieces.count; i++)
-        at = mempcpy(at, reply.pieces.items[i].data, reply.pieces.items[i].size);
+    exchange->reply = join_pieces(&reply, exchange->call_count ? exchange->calls->answer : NULL);
     exchange_log(exchange, reply.status);
     free_calls(exchange);
     return (Reply){.status = reply.status, .content_type = reply.content_type};
@@ -214,7 +242,7 @@ void exchange_log(Exchange *exchange, unsigned status) {
 void exchange_end(Exchange *exchange) {
     drop_body(exchange);
     free_calls(exchange);
-    free(exchange->reply);
+    reply_body_free(exchange->reply);
     set_held(exchange, 0);
     tenants_release(&exchange->server->tenants, exchange->tenant);
     exchange->server->open_exchanges--;

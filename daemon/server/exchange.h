@@ -36,6 +36,15 @@ typedef struct {
 
 extern const Protocol rpc_protocol, form_protocol;
 
+// A finished reply, on the heap. The first call's answer is not copied, but held.
+typedef struct {
+    Bytes parts[3]; // before the answer, the answer, and after it
+    Blob *answer;
+    uint8_t copied[];
+} ReplyBody;
+
+void reply_body_free(void *body);
+
 typedef struct {
     unsigned status; // 0 if there is none
     const char *message;
@@ -63,7 +72,7 @@ struct Exchange {
     Call *calls;
     size_t call_count, pending;
     bool is_batch, is_logged;
-    uint8_t *reply; // on the heap
+    ReplyBody *reply;
     size_t reply_size;
 };
 

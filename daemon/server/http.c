@@ -100,9 +100,12 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange,
 static struct MHD_Response *make_response(Exchange *exchange) {
     if (exchange->page_file && !exchange->refusal.status)
         return page_response(exchange->page_file);
-    uint8_t *body = exchange->reply;
+    ReplyBody *body = exchange->reply;
     exchange->reply = NULL;
-    return MHD_create_response_from_buffer(exchange->reply_size, body, MHD_RESPMEM_MUST_FREE);
+    struct MHD_IoVec parts[COUNT_OF(body->parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = (struct MHD_IoVec){body->parts[i].data, body->parts[i].size};
+    return MHD_create_response_from_iovec(parts, COUNT_OF(parts), reply_body_free, body);
 }
 
 static enum MHD_Result send_reply(HttpServer *http, Connection *connection) {

@@ -90,8 +90,9 @@ typedef struct {
     EDITS(SOUND_QUEUE, {"tile_queue.nsp", NULL, text, replacement})
 #define RESTORING(statements)                                                                      \
     EDITS({"vblank.nsp", "RestorePpu", NULL, "procedure RestorePpu; begin " statements " end;\n"})
+// In asm, since the address arrives in A and Y and must stay there.
 #define BEFORE_COPY(statement)                                                                     \
-    EDITS({"transfers.nsp", "VramCopy", "\nbegin\n", "\nbegin " statement})
+    EDITS({"transfer_copies.nsp", "QueueRow", "\nbegin\n", "\nbegin " statement})
 #define SCROLL "Ppu.PpuScroll := 0; Ppu.PpuScroll := 0;"
 
 static const Case cases[] = {
@@ -151,11 +152,11 @@ static const Case cases[] = {
      "races: frame *nes.sprite_set_position*differs in OAM*"},
 
     {"transfers are sound", .source = COPYING},
-    {"a transfer to the wrong address", COPYING, BEFORE_COPY("inc(Address);"),
+    {"a transfer to the wrong address", COPYING, BEFORE_COPY("asm ora #1 end;"),
      .failure = "queue: frame 2, * Update (main.nsp:4): $00 for $2040 is next *$00 to $2041*"},
-    {"half a transfer", COPYING, BEFORE_COPY("dec(Count, 4);"),
+    {"half a transfer", COPYING, BEFORE_COPY("asm lsr Count end;"),
      .failure = "queue: frame 2, *$00 for $2044 is next * does not write it*"},
-    {"a transfer dropped for no reason", COPYING, BEFORE_COPY("inc(VramDropped);"),
+    {"a transfer dropped for no reason", COPYING, BEFORE_COPY("Transfers.Drop;"),
      .failure = "queue: frame 1, * Update (main.nsp:4): *dropped, though there is room*"},
     {"a lag frame that uploads",
      IN_SCENE("nes.set_tile(0, 0, N); for I := 0 to 3000 do Sum := (Sum xor I) + 1;"),

@@ -58,7 +58,7 @@ void ir_find_loops(Function *f) {
         exits[ir_block(f, id)->loop] += exit_side(f, ir_block(f, id)) >= 0;
     for (BlockId id = 1; id < f->blocks.count; id++) {
         Block *block = ir_block(f, id);
-        float frequency = id == 1;
+        float frequency = id == 1 ? 1.F : 0.F;
         for (uint32_t i = 0; i < block->edge_count; i++) {
             Edge edge = ir_edge(f, id, i);
             if (edge.from < id)

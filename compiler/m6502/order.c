@@ -3,6 +3,7 @@
 #include "compiler/m6502/machine.h"
 #include "compiler/m6502/opcodes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef uint32_t PieceId; // a block's own number, or one after them for an edge's code
@@ -113,6 +114,7 @@ static bool is_hollow(const Piece *piece) {
 // Leads edges past pieces with no code. Later pieces first, so that each chain is walked once.
 static void skip_hollow_pieces(Order *o) {
     Piece *pieces = o->pieces.items;
+    assert(pieces);
     for (PieceId id = o->pieces.count - 1; id; id--) {
         Piece *piece = &pieces[id];
         for (int side = 0; side < 2; side++)

@@ -97,7 +97,7 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
         bool is_whole = copies == loop.trips;
         uint32_t tests_saved = loop.trips - loop.trips / copies;
         float saved = (float)(is_whole ? (LOOP_CYCLES + 2) * loop.trips : 4 * tests_saved);
-        float grown = (float)((copies - 1) * loop.body_size) - (is_whole ? LOOP_SIZE : 0);
+        float grown = (float)((copies - 1) * loop.body_size) - (float)(is_whole ? LOOP_SIZE : 0);
         float gain = saved * entries - plan->byte_price * grown;
         if (gain > best) {
             best = gain;

@@ -153,7 +153,8 @@ static uint32_t walk_children(Survey *s, NodeId id, float frequency) {
     case NODE_WHILE:
     case NODE_REPEAT:
         s->loop_count++;
-        first = rest = frequency * (plan_is_endless(s->plan, node) ? ENDLESS_TRIPS : USUAL_TRIPS);
+        first = rest =
+            frequency * (float)(plan_is_endless(s->plan, node) ? ENDLESS_TRIPS : USUAL_TRIPS);
         break;
     default: break;
     }

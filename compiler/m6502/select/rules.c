@@ -236,7 +236,7 @@ static bool select_next_index(Selector *s, const Inst *inst) {
         if (held->op != OP_ADD || held->carry || ir_constant(f, held->in[1]) < 0 ||
             ir_root(f, held->in[0]) != ir_root(f, inst->in[0]))
             continue;
-        int step = (int8_t)(constant - ir_constant(f, held->in[1]));
+        int step = ((constant - ir_constant(f, held->in[1]) + 128) & 255) - 128;
         if (abs(step) > 2 || choose(s, 2))
             return false;
         Value flags = s->state.flags;

@@ -168,6 +168,10 @@ static void fuse(Machine *m, const Inst *store) {
     const Function *f = m->f;
     Inst *change = ir_inst(f, store->in[0]);
     const Inst *load = ir_inst(f, change->in[0]);
+    // Adding a carry in memory skips both accesses if it is clear, which only a word's top may.
+    bool may_skip = change->carry && change->op <= OP_SUB;
+    if (may_skip && store->flags & INST_SHARED && !(ir_inst(f, change->carry)->flags & INST_FUSED))
+        return;
     if (store->previous == store->in[0] && m->values[store->in[0]].uses == 1 &&
         works_in_memory(f, change) && load->flags & INST_FOLDED && !ir_has_pointer(store) &&
         !(store->flags & INST_HARDWARE) && ir_same_address(f, load, store))

@@ -196,6 +196,18 @@ Operand as_operand(Selector *s, Value value, unsigned index_mask) {
     return home_operand(home_of(s, value));
 }
 
+Operand fetch_pair(Selector *s, Value first, Value second, Register reg, bool first_goes_first) {
+    if (!first_goes_first && !is_folded(s->f, first)) {
+        Operand operand = as_operand(s, second, ANY_INDEX);
+        fetch(s, first, reg);
+        return operand;
+    }
+    if (!is_folded(s->f, second) && !is_immediate(s, second))
+        flush(s, second);
+    fetch(s, first, reg);
+    return as_operand(s, second, ANY_INDEX);
+}
+
 void define(Selector *s, Register reg) {
     set_register(s, reg, s->value, true);
 }

@@ -82,16 +82,8 @@ static void select_store(Selector *s, const Inst *inst) {
 
 // Puts `first` into A, ready to be overwritten, and returns `second` as the operand.
 static Operand prepare_operands(Selector *s, Value first, Value second) {
-    Operand operand;
-    if (is_folded(s->f, first) || (holders(s, first) & ANY_INDEX && !holds(s, REGISTER_A, first))) {
-        if (!is_folded(s->f, second) && !is_immediate(s, second))
-            flush(s, second);
-        fetch(s, first, REGISTER_A);
-        operand = as_operand(s, second, ANY_INDEX);
-    } else {
-        operand = as_operand(s, second, ANY_INDEX);
-        fetch(s, first, REGISTER_A);
-    }
+    bool is_elsewhere = holders(s, first) & ANY_INDEX && !holds(s, REGISTER_A, first);
+    Operand operand = fetch_pair(s, first, second, REGISTER_A, is_elsewhere);
     vacate(s, REGISTER_A);
     return operand;
 }

@@ -100,6 +100,9 @@ void fetch(Selector *s, Value value, Register reg);
 Operand address_of(Selector *s, const Inst *access, unsigned mask);
 // `value` as an instruction's operand: an immediate, its home, or a folded load's address.
 Operand as_operand(Selector *s, Value value, unsigned index_mask);
+// Brings `first` into `reg`, and returns `second` as an operand. The second's index is loaded
+// before the first, unless that could take a register that the first needs.
+Operand fetch_pair(Selector *s, Value first, Value second, Register reg, bool first_goes_first);
 // Notes that `reg` has been given the running instruction's value.
 void define(Selector *s, Register reg);
 void forget(Selector *s, unsigned mask);

@@ -24,16 +24,7 @@ static void compare(Selector *s, Value first, Value second) {
     unsigned ready = holders(s, first);
     unsigned mask = needs_a ? 1 : ready ? ready : 1 << REGISTER_A | useful_registers(s, first);
     Register reg = choose_register_for(s, mask, first);
-    Operand operand;
-    if (is_folded(s->f, first) || (needs_a && ready)) {
-        if (!is_folded(s->f, second) && !is_immediate(s, second))
-            flush(s, second);
-        fetch(s, first, reg);
-        operand = as_operand(s, second, ANY_INDEX);
-    } else {
-        operand = as_operand(s, second, ANY_INDEX);
-        fetch(s, first, reg);
-    }
+    Operand operand = fetch_pair(s, first, second, reg, needs_a && ready);
     emit(s, M_CMP + reg, operand);
     forget(s, 0);
     if (ir_constant(s->f, second) == 0)

@@ -32,16 +32,6 @@ RoutineId check_argument_routine(Checker *checker, SyntaxId argument) {
     return entity && entity->kind == ENTITY_ROUTINE ? entity->id : 0;
 }
 
-bool check_argument_text(Checker *checker, SyntaxId argument, Bytes *text) {
-    Check *c = check_of(checker);
-    const SyntaxNode *node = syntax_at(c, argument);
-    if (node->kind != SYNTAX_TEXT)
-        return false;
-    *text =
-        lexer_text_value(c->arena, c->build->sources.items[c->scope.unit->file].content, node->at);
-    return true;
-}
-
 static void refuse_field(Check *c, DiagCode code, SyntaxId id, const char *const *names,
                          const char *problem) {
     Text fields = {.arena = c->arena};
@@ -117,12 +107,6 @@ bool check_is_constant(const Checker *checker, NodeId node, int32_t *value) {
 
 RoutineId check_runtime_routine(Checker *checker, const char *name) {
     return runtime_routine(check_of(checker), name);
-}
-
-void check_calls_of(const Checker *checker, RoutineId routine, uint32_t *first, uint32_t *count) {
-    const RoutineInfo *info = &check_of(checker)->routine_info.items[routine];
-    *first = info->first_call;
-    *count = info->call_count;
 }
 
 void check_mark_reached(Checker *checker, RoutineId root, bool *reached) {

@@ -52,8 +52,6 @@ bool check_argument_name(Checker *checker, SyntaxId argument, const char **quali
                          const char **name);
 // The user's routine that the argument names, which then counts as used; else 0, and no error.
 RoutineId check_argument_routine(Checker *checker, SyntaxId argument);
-// Whether the argument is quoted text.
-bool check_argument_text(Checker *checker, SyntaxId argument, Bytes *text);
 // Reads `(Name: Value; ...)` into `values`, with 0 for a field left out. `names` ends with NULL.
 // Reports other syntax and unknown or repeated fields, and then gives false.
 bool check_argument_fields(Checker *checker, SyntaxId argument, const char *const *names,
@@ -79,8 +77,6 @@ RoutineId check_runtime_routine(Checker *checker, const char *name);
 // Sets `reached[r]` for `root` and all that it calls, directly or not, and was not yet set. A
 // builtin's routine is a leaf. `reached` has an item for each routine of the program.
 void check_mark_reached(Checker *checker, RoutineId root, bool *reached);
-// The calls that stand in a user's routine are `checker->calls.items[first]` and `count` more.
-void check_calls_of(const Checker *checker, RoutineId routine, uint32_t *first, uint32_t *count);
 // For definite assignment: what `callback` needs is read at the main block's statement `at`, or
 // with 0 at its end. An error points at `blame`.
 void check_read_needs(Checker *checker, RoutineId callback, NodeId at, Span blame);

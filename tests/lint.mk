@@ -5,7 +5,7 @@ CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 CODE_FOLDERS := compiler cache daemon clients tests deploy examples docs
 # These are for cc65.
-FOREIGN := tests/bench/kernels/%
+FOREIGN := tests/bench/kernels/% tests/bench/held_out/%
 LINTED = $(or $(F),$(call files,$(CODE_FOLDERS),*.[ch]) $(call files,$(CODE_FOLDERS),*.py) \
     $(call files,$(CODE_FOLDERS),*.sh) $(call files,deploy,*.bash) $(wildcard .ci/run))
 C_FILES = $(filter-out $(FOREIGN),$(filter %.c %.h,$(LINTED)))

@@ -25,6 +25,13 @@ static inline bool tile_equals(const Tile *a, const Tile *b) {
     return __builtin_memcmp(a, b, sizeof *a) == 0;
 }
 
+// The high bits are the good ones.
+static inline uint64_t tile_hash(const Tile *tile) {
+    uint64_t halves[2];
+    memcpy(halves, tile, sizeof halves);
+    return halves[0] * 0x9E3779B97F4A7C15 + halves[1] * 0xC2B2AE3D27D4EB4F;
+}
+
 static inline bool tile_is_blank(const Tile *tile) {
     return tile_equals(tile, &(Tile){0});
 }

@@ -14,18 +14,6 @@ void text_reserve(Text *text, size_t extra) {
     text->data = grown;
 }
 
-void text_append(Text *text, const void *bytes, size_t size) {
-    text_reserve(text, size);
-    if (size)
-        memcpy(text->data + text->size, bytes, size);
-    text->size += size;
-    text->data[text->size] = '\0';
-}
-
-void text_add(Text *text, const char *string) {
-    text_append(text, string, strlen(string));
-}
-
 void text_vprintf(Text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);

@@ -3,6 +3,7 @@
 #include "compiler/base/arena.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 typedef struct {
     const uint8_t *data;
@@ -21,8 +22,21 @@ typedef struct {
 
 // Makes room for `extra` more bytes at once.
 void text_reserve(Text *text, size_t extra);
-void text_append(Text *text, const void *bytes, size_t size);
-void text_add(Text *text, const char *string);
+
+// These two are inline so that a literal costs no call.
+static inline void text_append(Text *text, const void *bytes, size_t size) {
+    if (!text->data || text->size + size >= text->capacity)
+        text_reserve(text, size);
+    if (size)
+        memcpy(text->data + text->size, bytes, size);
+    text->size += size;
+    text->data[text->size] = '\0';
+}
+
+static inline void text_add(Text *text, const char *string) {
+    text_append(text, string, strlen(string));
+}
+
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 // The text so far; "" if there is none.

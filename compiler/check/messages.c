@@ -67,22 +67,30 @@ static uint32_t least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-// The fewest insertions, deletions, changes and swaps of neighbours, ignoring letter case.
-static uint32_t edit_distance(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_size) {
-    uint32_t rows[3][LONGEST_SUGGESTION + 1] = {0};
-    for (size_t i = 0; i <= a_size; i++) {
-        uint32_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        for (size_t j = 0; j <= b_size; j++) {
-            if (i == 0 || j == 0) {
-                row[j] = (uint32_t)(i + j);
-                continue;
-            }
+// The fewest insertions, deletions, changes and swaps of neighbours, ignoring letter case. It stops
+// at any number above `limit`.
+static uint32_t edit_distance(Bytes first, Bytes second, uint32_t limit) {
+    const uint8_t *a = first.data, *b = second.data;
+    size_t a_size = first.size, b_size = second.size;
+    for (; a_size && b_size && (*a | 0x20) == (*b | 0x20); a++, b++)
+        a_size--, b_size--;
+    uint8_t rows[3][LONGEST_SUGGESTION + 1] = {0};
+    for (size_t j = 0; j <= b_size; j++)
+        rows[0][j] = (uint8_t)j;
+    for (size_t i = 1; i <= a_size; i++) {
+        uint8_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        uint32_t lowest = row[0] = (uint8_t)i;
+        for (size_t j = 1; j <= b_size; j++) {
             bool differs = (a[i - 1] | 0x20) != (b[j - 1] | 0x20);
-            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + differs);
+            uint32_t edits = least(least(above[j], row[j - 1]) + 1, above[j - 1] + differs);
             if (i > 1 && j > 1 && (a[i - 1] | 0x20) == (b[j - 2] | 0x20) &&
                 (a[i - 2] | 0x20) == (b[j - 1] | 0x20))
-                row[j] = least(row[j], two_above[j - 2] + 1);
+                edits = least(edits, two_above[j - 2] + 1U);
+            row[j] = (uint8_t)edits;
+            lowest = least(lowest, edits);
         }
+        if (lowest > limit)
+            return lowest;
     }
     return rows[a_size % 3][b_size];
 }
@@ -91,10 +99,10 @@ static uint32_t edit_distance(const uint8_t *a, size_t a_size, const uint8_t *b,
 static bool is_closer(Suggestion *suggestion, Bytes candidate) {
     Bytes wanted = string_bytes(suggestion->wanted);
     uint32_t limit = suggestion->best ? suggestion->distance - 1 : (uint32_t)wanted.size / 3;
-    if (wanted.size > LONGEST_SUGGESTION || candidate.size > LONGEST_SUGGESTION ||
+    if (!limit || wanted.size > LONGEST_SUGGESTION || candidate.size > LONGEST_SUGGESTION ||
         candidate.size > wanted.size + limit || wanted.size > candidate.size + limit)
         return false;
-    uint32_t distance = edit_distance(wanted.data, wanted.size, candidate.data, candidate.size);
+    uint32_t distance = edit_distance(wanted, candidate, limit);
     if (distance == 0 || distance > limit)
         return false;
     suggestion->distance = distance;

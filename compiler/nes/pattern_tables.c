@@ -17,7 +17,7 @@ enum { SPRITES_FROM_SECOND = 0x08, BACKGROUND_FROM_SECOND = 0x10 }; // PPUCTRL
 
 typedef struct {
     Tile tiles[TABLE_TILES];
-    bool is_taken[TABLE_TILES];
+    uint8_t tags[TABLE_TILES];            // a short hash of each tile; 0 if its number is not taken
     bool is_promised[TABLE_TILES];        // to a tileset that is yet to get its bank
     const AssetName *owners[TABLE_TILES]; // the tileset that has each number
     const char *holder;                   // what its tiles are there for, for errors
@@ -33,16 +33,25 @@ typedef struct {
     VECTOR(PatternTable *) banks;
 } Packer;
 
+static uint8_t tag_of(const Tile *tile) {
+    return (uint8_t)(tile_hash(tile) >> 56) | 1;
+}
+
 static uint32_t find_tile(const PatternTable *table, const Tile *tile) {
-    uint32_t number = 0;
-    while (number < TABLE_TILES &&
-           !(table->is_taken[number] && tile_equals(&table->tiles[number], tile)))
-        number++;
-    return number;
+    const uint8_t tag = tag_of(tile), *end = table->tags + TABLE_TILES;
+    for (const uint8_t *at = table->tags; (at = memchr(at, tag, (size_t)(end - at))); at++)
+        if (tile_equals(&table->tiles[at - table->tags], tile))
+            return (uint32_t)(at - table->tags);
+    return TABLE_TILES;
+}
+
+static void set_tile(PatternTable *table, uint32_t number, const Tile *tile) {
+    table->tiles[number] = *tile;
+    table->tags[number] = tag_of(tile);
 }
 
 static bool is_free(const PatternTable *table, uint32_t number) {
-    return !table->is_taken[number] && !table->is_promised[number];
+    return !table->tags[number] && !table->is_promised[number];
 }
 
 static uint32_t count_free(const PatternTable *table) {
@@ -72,8 +81,7 @@ static uint8_t add_tile(PatternTable *table, const Tile *tile) {
     number = !tile_is_blank(tile);
     while (!is_free(table, number))
         number = (number + 1) % TABLE_TILES;
-    table->tiles[number] = *tile;
-    table->is_taken[number] = true;
+    set_tile(table, number, tile);
     return (uint8_t)number;
 }
 
@@ -99,7 +107,7 @@ static uint32_t find_clash(const PatternTable *table, const Tileset *tileset) {
     for (uint32_t i = 0; i < tileset->tiles.count; i++) {
         uint32_t number = tileset->first + i;
         const Tile *tile = &tileset->tiles.items[i];
-        if (table->is_taken[number] && !tile_equals(&table->tiles[number], tile))
+        if (table->tags[number] && !tile_equals(&table->tiles[number], tile))
             return number;
     }
     return TABLE_TILES;
@@ -122,8 +130,7 @@ static bool add_tileset(const Packer *p, PatternTable *table, const ArtAsset *as
             diag_hint(p->nes->build, d, "start one of them at another number, as in `#128`");
             return false;
         }
-        table->tiles[number] = *tile;
-        table->is_taken[number] = true;
+        set_tile(table, number, tile);
         table->owners[number] = &asset->name;
     }
     return true;
@@ -136,8 +143,7 @@ static void keep_given(const Packer *p, PatternTable *table) {
         bool is_space = number == ' ' && (has_font || nes_calls(p->nes, PRINT_ROLES));
         if (tile_is_blank(&p->given[number]) && !is_space && !(p->has_chr && number == 0))
             continue;
-        table->tiles[number] = p->given[number];
-        table->is_taken[number] = true;
+        set_tile(table, number, &p->given[number]);
         table->holder = p->has_chr ? "`--chr`, which the program names by number"
                         : has_font ? "the built-in font"
                                    : "the built-in figures";

@@ -86,6 +86,10 @@ static void read_entries(png_structp png, png_infop info, Image *image) {
 static void read_pixels(png_structp png, png_infop info, Image *image) {
     // Skips all chunks but those of the pixels, so that none is inflated for nothing.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+#ifdef PNG_IGNORE_ADLER32
+    // Each chunk has its own checksum, and this second one takes as long as inflating.
+    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+#endif
     png_read_info(png, info);
     if (image->is_indexed) {
         read_entries(png, info, image);

@@ -52,17 +52,22 @@ static size_t area_count(const Picture *p) {
     return (size_t)p->columns * p->rows;
 }
 
+static ColorSet codes_in_row(const uint8_t *codes) {
+    ColorSet found = COLOR_BIT(codes[0]);
+    if (!codes_are_plain(codes))
+        for (size_t x = 1; x < TILE_SIDE; x++)
+            found |= COLOR_BIT(codes[x]);
+    return found;
+}
+
 static void gather_area_codes(Picture *p) {
-    memset(p->area_codes, 0, area_count(p) * sizeof *p->area_codes);
-    for (uint32_t y = 0; y < p->image->height; y++) {
-        const uint8_t *code = p->codes + (size_t)y * p->stride;
-        ColorSet *areas = p->area_codes + (size_t)(y / p->side) * p->columns;
-        for (uint32_t column = 0; column < p->columns; column++) {
-            ColorSet found = 0;
-            for (const uint8_t *end = code + p->side; code < end; code++)
-                found |= COLOR_BIT(*code);
-            areas[column] |= found & ~COLOR_BIT(CODE_CLEAR);
-        }
+    for (size_t area = 0; area < area_count(p); area++) {
+        const uint8_t *codes = picture_area(p, area);
+        size_t side = p->side, stride = p->stride;
+        ColorSet found = 0;
+        for (size_t y = 0; y < side; y++, codes += stride)
+            found |= codes_in_row(codes) | (side > TILE_SIDE ? codes_in_row(codes + TILE_SIDE) : 0);
+        p->area_codes[area] = found & ~COLOR_BIT(CODE_CLEAR);
     }
 }
 
@@ -88,22 +93,44 @@ static void translate_indexes(Picture *p, const uint8_t *code_of_index) {
 }
 
 // Art has few colours, so each is looked at about once.
+typedef struct {
+    const Picture *picture;
+    uint8_t (*code_of)(const Picture *p, Rgba color);
+    uint32_t colors[MEMO_SLOTS];
+    uint8_t codes[MEMO_SLOTS];
+} ColorMemo;
+
+static inline uint8_t recall_code(ColorMemo *memo, Rgba color) {
+    uint32_t bits;
+    memcpy(&bits, &color, sizeof bits);
+    uint32_t slot = bits * 0x9E3779B1U >> 22;
+    if (memo->colors[slot] != bits) {
+        memo->colors[slot] = bits;
+        memo->codes[slot] = memo->code_of(memo->picture, color);
+    }
+    return memo->codes[slot];
+}
+
+static bool colors_are_plain(const Rgba *colors) {
+    uint64_t pairs[TILE_SIDE / 2];
+    memcpy(pairs, colors, sizeof pairs);
+    uint64_t swapped = pairs[0] << 32 | pairs[0] >> 32;
+    return !((pairs[0] ^ swapped) | (pairs[0] ^ pairs[1]) | (pairs[0] ^ pairs[2]) |
+             (pairs[0] ^ pairs[3]));
+}
+
 static void translate_colors(Picture *p, uint8_t (*code_of)(const Picture *p, Rgba color)) {
-    uint32_t known[MEMO_SLOTS] = {0}, width = p->image->width;
-    uint8_t known_codes[MEMO_SLOTS];
-    memset(known_codes, code_of(p, (Rgba){0}), sizeof known_codes);
-    const Rgba *color = p->image->colors;
+    ColorMemo memo = {p, .code_of = code_of};
+    memset(memo.codes, code_of(p, (Rgba){0}), sizeof memo.codes);
+    const Rgba *colors = p->image->colors;
     for (uint32_t y = 0; y < p->image->height; y++) {
-        uint8_t *codes = p->codes + (size_t)y * p->stride;
-        for (uint32_t x = 0; x < width; x++, color++) {
-            uint32_t bits;
-            memcpy(&bits, color, sizeof bits);
-            uint32_t slot = bits * 0x9E3779B1U >> 22;
-            if (known[slot] != bits) {
-                known[slot] = bits;
-                known_codes[slot] = code_of(p, *color);
-            }
-            codes[x] = known_codes[slot];
+        uint8_t *codes = p->codes + (size_t)y * p->stride, *end = codes + p->image->width;
+        for (; codes < end; codes += TILE_SIDE, colors += TILE_SIDE) {
+            if (colors_are_plain(colors))
+                memset(codes, recall_code(&memo, *colors), TILE_SIDE);
+            else
+                for (size_t x = 0; x < TILE_SIDE; x++)
+                    codes[x] = recall_code(&memo, colors[x]);
         }
     }
 }
@@ -160,12 +187,16 @@ static bool is_shade(const Picture *p, Rgba color) {
 
 static bool read_shades(Picture *p, const bool *is_used) {
     const Image *image = p->image;
-    size_t count =
-        image->is_indexed ? COUNT_OF(image->entries) : (size_t)image->width * image->height;
-    for (size_t i = 0; i < count; i++)
-        if (image->is_indexed ? is_used[i] && !is_shade(p, image->entries[i])
-                              : !is_shade(p, image->colors[i]))
+    for (size_t i = 0; image->is_indexed && i < COUNT_OF(image->entries); i++)
+        if (is_used[i] && !is_shade(p, image->entries[i]))
             return false;
+    size_t count = image->is_indexed ? 0 : (size_t)image->width * image->height;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_shade(p, image->colors[i]))
+            return false;
+        if (i % TILE_SIDE == 0 && colors_are_plain(&image->colors[i]))
+            i += TILE_SIDE - 1;
+    }
     translate(p, is_used, shade_code);
     gather_area_codes(p);
     p->coloring = coloring_of_indexes();
@@ -194,8 +225,13 @@ static void count_colors(const Picture *p, uint64_t *counts) {
     for (uint32_t y = 0; y < p->image->height; y++) {
         const uint8_t *codes = p->codes + (size_t)y * p->stride;
         uint32_t weight = layout ? uses[y / p->side] : 1;
-        for (uint32_t x = 0; x < p->stride; x++)
-            partial[x % 4][codes[x]] += weight;
+        for (uint32_t column = 0; column < p->stride / TILE_SIDE; column++, codes += TILE_SIDE) {
+            if (codes_are_plain(codes))
+                partial[column % 4][*codes] += weight * TILE_SIDE;
+            else
+                for (size_t x = 0; x < TILE_SIDE; x++)
+                    partial[x % 4][codes[x]] += weight;
+        }
     }
     for (int color = 0; color < COLOR_COUNT; color++)
         counts[color] =

@@ -12,6 +12,13 @@ typedef enum { RULE_INDEXES, RULE_SHADES, RULE_COLORS } Rule;
 // is one of the console's repeated blacks, which no colour matches.
 enum { CODE_CLEAR = 0x3F };
 
+// Whether a tile's row of codes has only one. Much of any art is like that, and takes a short cut.
+static inline bool codes_are_plain(const uint8_t *codes) {
+    uint64_t row;
+    memcpy(&row, codes, sizeof row);
+    return row == (row << 8 | row >> 56);
+}
+
 // The value of each code in each sub-palette that holds it.
 typedef struct {
     ColorSet holds[SUB_PALETTES];
@@ -42,8 +49,13 @@ typedef struct {
     Coloring coloring;
 } Picture;
 
-// Fills in all that follows `layout`.
+// Fills in all that follows `layout`. The image is made of whole tiles.
 bool picture_read(Picture *picture);
+
+// The code of an area's top left pixel.
+static inline const uint8_t *picture_area(const Picture *p, size_t area) {
+    return p->codes + (area / p->columns * p->stride + area % p->columns) * p->side;
+}
 
 void palette_clear(Palette *palette);
 void palette_set_shades(Palette *palette);

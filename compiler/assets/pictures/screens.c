@@ -81,8 +81,8 @@ static bool read_tileset(Conversion *c, Tileset *tileset) {
         return false;
     for (size_t i = 0; i < count; i++) {
         uint8_t sub = coloring_choose(&p.coloring, p.area_codes[i]);
-        const uint8_t *codes = p.codes + (i / p.columns * p.stride + i % p.columns) * TILE_SIDE;
-        tileset->tiles.items[i] = tile_of_codes(codes, p.stride, p.coloring.values[sub]);
+        tileset->tiles.items[i] =
+            tile_of_codes(picture_area(&p, i), p.stride, p.coloring.values[sub]);
         tileset->sub_palettes[i] = sub;
     }
     tileset->tiles.count = count;

@@ -208,13 +208,19 @@ static void add_spare_entries(const Combination *all) {
 }
 
 static Tile mirrored(const Tile *tile, uint32_t flips) {
-    Tile result;
-    for (int i = 0; i < TILE_BYTES; i++) {
-        uint8_t row = tile->planes[flips & FLIP_VERTICAL ? i ^ (TILE_SIDE - 1) : i], reversed = 0;
-        for (int bit = 0; bit < TILE_SIDE; bit++)
-            reversed |= (uint8_t)((row >> bit & 1) << (TILE_SIDE - 1 - bit));
-        result.planes[i] = flips & FLIP_HORIZONTAL ? reversed : row;
+    uint64_t planes[2];
+    memcpy(planes, tile, sizeof planes);
+    for (size_t i = 0; i < COUNT_OF(planes); i++) {
+        uint64_t rows = flips & FLIP_VERTICAL ? __builtin_bswap64(planes[i]) : planes[i];
+        if (flips & FLIP_HORIZONTAL) {
+            rows = (rows & 0x0F0F0F0F0F0F0F0F) << 4 | (rows >> 4 & 0x0F0F0F0F0F0F0F0F);
+            rows = (rows & 0x3333333333333333) << 2 | (rows >> 2 & 0x3333333333333333);
+            rows = (rows & 0x5555555555555555) << 1 | (rows >> 1 & 0x5555555555555555);
+        }
+        planes[i] = rows;
     }
+    Tile result;
+    memcpy(&result, planes, sizeof result);
     return result;
 }
 

@@ -11,9 +11,10 @@ Tile tile_of_codes(const uint8_t *codes, size_t stride, const uint8_t *values) {
     const uint64_t low_bits = 0x0101010101010101, gather = 0x0102040810204080;
     Tile tile;
     for (int y = 0; y < TILE_SIDE; y++, codes += stride) {
-        uint64_t row = 0;
-        for (int x = 0; x < TILE_SIDE; x++)
-            row = row << 8 | values[codes[x]];
+        uint64_t row = values[*codes] * low_bits;
+        if (!codes_are_plain(codes))
+            for (int x = 1; x < TILE_SIDE; x++)
+                row = row << 8 | values[codes[x]];
         tile.planes[y] = (uint8_t)((row & low_bits) * gather >> 56);
         tile.planes[y + TILE_SIDE] = (uint8_t)((row >> 1 & low_bits) * gather >> 56);
     }
@@ -22,9 +23,7 @@ Tile tile_of_codes(const uint8_t *codes, size_t stride, const uint8_t *values) {
 
 // The slot that has the tile, or else the free one where it belongs.
 static size_t slot_of(const TileIndex *index, const Tile *tile) {
-    uint64_t halves[2];
-    memcpy(halves, tile, sizeof halves);
-    size_t slot = (halves[0] * 0x9E3779B97F4A7C15 + halves[1] * 0xC2B2AE3D27D4EB4F) >> 54;
+    size_t slot = tile_hash(tile) >> 54;
     while (index->slots[slot] &&
            memcmp(&index->tiles->items[index->slots[slot] - 1], tile, sizeof *tile) != 0)
         slot = (slot + 1) % COUNT_OF(index->slots);
@@ -53,7 +52,7 @@ typedef struct {
 
 // Of the sub-palettes that hold the area's colours, takes the one that makes the fewest new tiles.
 static Area cut_area(const Picture *p, const TileIndex *index, size_t area) {
-    const uint8_t *codes = p->codes + (area / p->columns * p->stride + area % p->columns) * p->side;
+    const uint8_t *codes = picture_area(p, area);
     Area best = {0};
     uint32_t fewest = QUARTERS + 1;
     for (uint8_t sub = 0; sub < SUB_PALETTES && fewest; sub++) {

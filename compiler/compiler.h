@@ -26,12 +26,13 @@ typedef enum {
 } CachedKind;
 
 // A key is all that an entry depends on, at any length: the cache digests it, together with the
-// kind, the tenant and `compiler_digest`. What `get` returns stays valid until the next call of
-// either function, and is what `put` was given: the cache verifies that. `put` copies.
+// kind, the tenant and `compiler_digest`. `file` names the input that the entry was made from,
+// since entries of one file are used together. What `get` returns stays valid until the next call
+// of either function, and is what `put` was given: the cache verifies that. `put` copies.
 typedef struct {
     void *context;
-    bool (*get)(void *context, CachedKind kind, Bytes key, Bytes *value);
-    void (*put)(void *context, CachedKind kind, Bytes key, Bytes value);
+    bool (*get)(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value);
+    void (*put)(void *context, CachedKind kind, const char *file, Bytes key, Bytes value);
 } CompilerCache;
 
 // What `emit`, `dump` and `disable` below may list.

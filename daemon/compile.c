@@ -45,16 +45,11 @@ bool run_on_large_stack(void (*function)(void *context), void *context) {
     return started;
 }
 
-CompileResult compile_with_cache(Arena *arena, CompileRequest request, size_t memory, Cache *near,
-                                 const FarCache *far) {
-    Store *store = near ? store_open(near, far) : NULL;
-    request.cache = store ? store_interface(store) : NULL;
+CompileResult compile_within(Arena *arena, const CompileRequest *request, size_t memory) {
     size_t limit = arena->limit;
     arena->limit = memory;
-    CompileResult result = compiler_build(arena, &request);
+    CompileResult result = compiler_build(arena, request);
     arena->limit = limit;
-    if (store)
-        store_close(store);
     return result;
 }
 

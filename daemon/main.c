@@ -161,7 +161,8 @@ static int serve(Daemon *daemon) {
     mallopt(M_MXFAST, 0);
     json_object_seed(0);
     bool is_started = start(daemon);
-    while (is_started && (!server->is_draining || server->open_exchanges)) {
+    while (is_started &&
+           (!server->is_draining || server->open_exchanges || pool_is_saving(server->pool))) {
         loop_turn(&server->loop);
         log_flush();
     }

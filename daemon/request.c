@@ -237,8 +237,7 @@ static CacheKey file_key(uint64_t tenant, const Digest *digest) {
     return (CacheKey){tenant, cache_digest("file", (Bytes){digest->bytes, DIGEST_SIZE})};
 }
 
-void request_store_files(Cache *cache, uint64_t tenant, Arena *arena, BuildRequest *request) {
-    request->is_new = ARENA_ARRAY(arena, bool, request->compile.file_count);
+void request_store_files(Cache *cache, uint64_t tenant, const BuildRequest *request) {
     for (size_t i = 0; i < request->compile.file_count; i++) {
         Bytes content = request->compile.files[i].content;
         if (!content.data)
@@ -246,7 +245,6 @@ void request_store_files(Cache *cache, uint64_t tenant, Arena *arena, BuildReque
         CacheKey key = file_key(tenant, &request->digests[i]);
         Blob *stored = cache_get(cache, &key);
         if (!stored) {
-            request->is_new[i] = true;
             stored = blob_new(content.data, content.size);
             cache_put(cache, &key, stored);
         }

@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     CompileRequest compile;
     Digest *digests;   // of `compile.files`
-    bool *is_new;      // for each file: the cache did not have it, nor then anything made from it
     HexDigest id;      // the result's `build_id`
     Digest result_key; // which unlike `id` depends on the folder that all names share
 } BuildRequest;
@@ -28,9 +27,8 @@ void request_identify(Arena *arena, BuildRequest *request);
 bool request_from_params(Arena *arena, const json_t *params, bool check_only, BuildRequest *request,
                          ServiceError *error);
 
-// Keeps the files that came whole, so that later requests can name them by digest, and fills
-// `is_new`.
-void request_store_files(Cache *cache, uint64_t tenant, Arena *arena, BuildRequest *request);
+// Keeps the files that came whole, so that later requests can name them by digest.
+void request_store_files(Cache *cache, uint64_t tenant, const BuildRequest *request);
 // Fills in those that did not. `cache` may be NULL.
 bool request_fetch_files(Cache *cache, uint64_t tenant, Arena *arena, BuildRequest *request,
                          ServiceError *error);

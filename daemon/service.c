@@ -3,6 +3,7 @@
 #include "daemon/methods.h"
 #include "daemon/request.h"
 #include "daemon/result.h"
+#include "daemon/store.h"
 
 #include <string.h>
 #include <strings.h>
@@ -15,10 +16,27 @@ typedef struct {
     BuildResult *result;
 } LocalBuild;
 
+static void get_locally(void *cache, const Digest *keys, size_t count, Blob **values) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = cache_get(cache, &(CacheKey){LOCAL_TENANT, keys[i]});
+}
+
+static void put_locally(void *cache, const Digest *key, Blob *value) {
+    cache_put(cache, &(CacheKey){LOCAL_TENANT, *key}, value);
+}
+
 static void compile_locally(void *context) {
     LocalBuild *build = context;
-    build->result->compiled = compile_with_cache(build->arena, *build->result->request,
-                                                 DEFAULT_BUILD_MEMORY, build->cache, NULL);
+    CompileRequest request = *build->result->request;
+    Store *store =
+        build->cache ? store_open((Backing){build->cache, get_locally, put_locally}) : NULL;
+    request.cache = store ? store_begin(store, &request, false) : NULL;
+    build->result->compiled = compile_within(build->arena, &request, DEFAULT_BUILD_MEMORY);
+    if (store) {
+        store_end(store);
+        store_save(store);
+        store_close(store);
+    }
 }
 
 static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, BuildResult *result) {
@@ -82,7 +100,7 @@ const char *service_call(Cache *cache, Arena *arena, const char *name, const jso
     if (!request_from_params(arena, params, method->check_only, &request, error))
         return NULL;
     if (cache)
-        request_store_files(cache, LOCAL_TENANT, arena, &request);
+        request_store_files(cache, LOCAL_TENANT, &request);
     return request_fetch_files(cache, LOCAL_TENANT, arena, &request, error) &&
                    build(cache, arena, &request, &result, error)
                ? result_to_json(arena, &result, true)

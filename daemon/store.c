@@ -1,262 +1,274 @@
-// store.c: modules and assets are entries of their own; routines are kept in groups.
+// store.c: the entries made from one file form a group, and so do all those of the runtime.
 //
 // A routine is made in about the time that a trip to the front process or a row in SQLite takes, so
-// all routines of a module share one entry, which a build fetches at most once and puts at most
-// once. A key names its group in its bytes up to the first zero.
+// only whole groups travel. A group goes by its file's name without folders, and also keeps entries
+// that were used earlier, for an undo, another branch, or another program with a file of that name.
 //
-//     group = header { digest:32 size:4 value }    most recently used first
+//     group = peak:8 { digest:32 size:4 value }    least recently used first
 #include "daemon/store.h"
 #include "cache/support.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MEMBER_HEADER = DIGEST_SIZE + sizeof(uint32_t),
-    FIRST_SLOTS = 256,
-    // A worker that wrote a module's group this lately is in a stream of builds. Their misses are
-    // new code, which the front process does not have either.
-    FRESH = 20 * MILLISECOND,
+    // A group keeps twice its peak, and this much more.
+    FILE_SPARE = 64 << 10,
+    RUNTIME_SPARE = 512 << 10,
+    RESTING_SIZE = 4 << 20, // of the groups that the last build did not name
 };
 
+// No file has this name.
+static const char runtime_name[] = "";
+
 typedef struct {
-    int64_t written; // by `clock_now`
-    uint64_t peak;   // the most bytes that a recent build used; small programs wear it down slowly
-} GroupHeader;
-
-// A group keeps twice its peak, and this much more. Old routines serve an undo, another branch or
-// another program with a file of that name; runtime blocks serve all other programs.
-static const size_t spare_bytes[CACHED_KIND_COUNT] = {
-    [CACHED_ROUTINE] = 4 << 10, [CACHED_RUNTIME_BLOCK] = 256 << 10};
-
-typedef struct Member {
-    const Digest *digest;
+    Link link;
+    Digest digest;
     Bytes value;
-    bool is_used;
-    struct Member *next;
+    Blob *holder;   // of a fetched value; one that was put follows the member
+    uint64_t build; // that used it last
 } Member;
 
-typedef struct Group {
-    Member as_member; // so that the table finds groups too
-    CachedKind kind;
-    Member *first, **end;
-    GroupHeader header;
-    bool is_current, has_changed;
-    struct Group *next;
+typedef struct {
+    Link link;
+    const char *name; // follows the group
+    void *index;      // a search tree of its members' digests
+    List members;
+    size_t size, used; // all of its members, and those of this build
+    uint64_t peak;     // the most that a recent build used; small programs wear it down slowly
+    uint64_t build;    // that named it last
+    bool has_changed;
 } Group;
 
 struct Store {
     CompilerCache interface;
-    Cache *near;
-    const FarCache *far;
-    Arena arena;
-    Member **slots; // open addressing; a digest is its own hash
-    size_t slot_count, member_count;
-    Group *groups;
-    VECTOR(Blob *) held;
-    Group *last_group; // neighbouring routines mostly share one
-    Bytes last_name;
-    Text last_key; // a miss is followed by a put, which need not hash the key again
-    Digest last_digest;
+    Backing backing;
+    void *index; // a search tree of the groups' names
+    List groups; // least recently named first
+    uint64_t build;
+    bool has_changes;
 };
 
-static Member **find_slot(Store *store, const Digest *digest) {
-    size_t at;
-    memcpy(&at, digest, sizeof at);
-    for (;; at++) {
-        Member **slot = &store->slots[at & (store->slot_count - 1)];
-        if (!*slot || memcmp((*slot)->digest, digest, DIGEST_SIZE) == 0)
-            return slot;
-    }
+static int compare_digests(const void *a, const void *b) {
+    return memcmp(a, b, DIGEST_SIZE);
 }
 
-static void resize(Store *store, size_t count) {
-    Member **old = store->slots;
-    size_t old_count = store->slot_count;
-    store->slots = arena_zeroed(&store->arena, count * sizeof(Member *));
-    store->slot_count = count;
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i])
-            *find_slot(store, old[i]->digest) = old[i];
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void insert(Store *store, Member *member) {
-    if (++store->member_count > store->slot_count / 2)
-        resize(store, store->slot_count * 4);
-    *find_slot(store, member->digest) = member;
+static size_t size_of(const Member *member) {
+    return MEMBER_HEADER + member->value.size;
 }
 
-static Member *add_member(Store *store, Group *group, const Digest *digest, Bytes value) {
-    Member *member = *find_slot(store, digest);
-    if (member)
-        return member;
-    member = ARENA_NEW(&store->arena, Member);
-    *member = (Member){.digest = digest, .value = value};
-    insert(store, member);
-    *group->end = member;
-    group->end = &member->next;
+static Member *find_member(const Group *group, const Digest *digest) {
+    char **node = tfind(digest, &group->index, compare_digests);
+    return node ? (Member *)(*node - offsetof(Member, digest)) : NULL;
+}
+
+static Member *add_member(Group *group, const Digest *digest, Bytes value, Blob *holder) {
+    Member *member = allocated(malloc(sizeof *member + (holder ? 0 : value.size)));
+    *member = (Member){.digest = *digest, .value = value};
+    if (holder)
+        member->holder = blob_retain(holder);
+    else
+        member->value.data = memcpy(member + 1, value.data, value.size);
+    allocated(tsearch(&member->digest, &group->index, compare_digests));
+    list_append(&group->members, &member->link);
+    group->size += size_of(member);
     return member;
 }
 
-static Blob *hold(Store *store, Blob *blob) {
-    if (blob)
-        VECTOR_PUSH(&store->arena, store->held, blob); // NOLINT(bugprone-sizeof-expression)
-    return blob;
+static void drop_member(Group *group, Member *member) {
+    tdelete(&member->digest, &group->index, compare_digests);
+    list_remove(&group->members, &member->link);
+    group->size -= size_of(member);
+    blob_release(member->holder);
+    free(member);
 }
 
-static Blob *get_near(Store *store, const Digest *digest) {
-    return hold(store, cache_get(store->near, &(CacheKey){.digest = *digest}));
+static void use_member(const Store *store, Group *group, Member *member) {
+    group->used += member->build == store->build ? 0 : size_of(member);
+    member->build = store->build;
+    list_remove(&group->members, &member->link);
+    list_append(&group->members, &member->link);
 }
 
-static Blob *get_far(Store *store, const Digest *digest) {
-    Blob *value = store->far ? store->far->get(store->far->context, digest) : NULL;
-    if (value)
-        cache_put(store->near, &(CacheKey){.digest = *digest}, value);
-    return hold(store, value);
-}
-
-static void put_and_release(Store *store, const Digest *digest, Blob *value) {
-    cache_put(store->near, &(CacheKey){.digest = *digest}, value);
-    if (store->far)
-        store->far->put(store->far->context, digest, value);
-    blob_release(value);
-}
-
-static void read_members(Store *store, Group *group, const Blob *blob) {
-    if (!blob || blob->size < sizeof group->header)
+static void read_group(Group *group, Blob *blob) {
+    uint64_t peak;
+    if (blob->size < sizeof peak)
         return;
-    memcpy(&group->header, blob->data, sizeof group->header);
-    for (size_t at = sizeof group->header; blob->size - at >= MEMBER_HEADER;) {
-        const uint8_t *header = blob->data + at;
+    memcpy(&peak, blob->data, sizeof peak);
+    group->peak = peak > group->peak && peak <= blob->size ? peak : group->peak;
+    for (size_t at = sizeof peak; blob->size - at >= MEMBER_HEADER;) {
+        const Digest *digest = (const Digest *)(blob->data + at);
         uint32_t size;
-        memcpy(&size, header + DIGEST_SIZE, sizeof size);
+        memcpy(&size, digest + 1, sizeof size);
         at += MEMBER_HEADER;
         if (size > blob->size - at)
             return;
-        add_member(store, group, (const Digest *)header, (Bytes){blob->data + at, size});
+        if (!find_member(group, digest))
+            add_member(group, digest, (Bytes){blob->data + at, size}, blob);
         at += size;
     }
 }
 
-static Group *find_group(Store *store, CachedKind kind, Bytes key) {
-    Bytes name = {key.data, strnlen((const char *)key.data, key.size)};
-    if (store->last_group && store->last_group->kind == kind &&
-        store->last_name.size == name.size &&
-        memcmp(store->last_name.data, name.data, name.size) == 0)
-        return store->last_group;
-    Digest digest =
-        cache_digest(kind == CACHED_ROUTINE ? "module's routines" : "runtime file", name);
-    Group *group = (Group *)*find_slot(store, &digest);
-    if (!group) {
-        group = ARENA_NEW(&store->arena, Group);
-        *group = (Group){.kind = kind, .end = &group->first, .next = store->groups};
-        group->as_member.digest = arena_copy(&store->arena, &digest, sizeof digest);
-        store->groups = group;
-        insert(store, &group->as_member);
-        read_members(store, group, get_near(store, &digest));
-        group->is_current = kind == CACHED_ROUTINE &&
-                            (uint64_t)clock_now() - (uint64_t)group->header.written < FRESH;
+static Digest key_of(const Group *group) {
+    return cache_digest("group", bytes_of(group->name));
+}
+
+static void save_group(const Store *store, Group *group) {
+    if (!group->has_changed)
+        return;
+    group->has_changed = false;
+    Blob *blob = blob_new(NULL, sizeof group->peak + group->size);
+    uint64_t peak = group->peak < group->size ? group->peak : group->size;
+    uint8_t *at = mempcpy(blob->data, &peak, sizeof peak);
+    for (const Link *link = group->members.first; link; link = link->next) {
+        const Member *member = LINKED(const Member, link);
+        uint32_t size = (uint32_t)member->value.size;
+        at = mempcpy(mempcpy(at, &member->digest, DIGEST_SIZE), &size, sizeof size);
+        at = mempcpy(at, member->value.data, size);
     }
-    store->last_name = (Bytes){arena_copy(&store->arena, name.data, name.size), name.size};
-    return store->last_group = group;
+    Digest key = key_of(group);
+    store->backing.put(store->backing.context, &key, blob);
+    blob_release(blob);
+}
+
+static void drop_group(Store *store, Group *group) {
+    for (Link *link = group->members.first, *next; link; link = next) {
+        next = link->next;
+        drop_member(group, LINKED(Member, link));
+    }
+    tdelete(&group->name, &store->index, compare_names);
+    list_remove(&store->groups, &group->link);
+    free(group);
+}
+
+// Makes it if need be.
+static Group *find_group(Store *store, const char *file) {
+    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+    char **node = tfind(&name, &store->index, compare_names);
+    if (node)
+        return (Group *)(*node - offsetof(Group, name));
+    size_t size = strlen(name) + 1;
+    Group *group = allocated(calloc(1, sizeof *group + size));
+    group->name = memcpy(group + 1, name, size);
+    allocated(tsearch(&group->name, &store->index, compare_names));
+    list_append(&store->groups, &group->link);
+    return group;
+}
+
+static Group *group_for(Store *store, CachedKind kind, const char *file) {
+    return find_group(store, kind == CACHED_RUNTIME_BLOCK ? runtime_name : file);
 }
 
 // The group's own key has the compiler's digest, so a member's can do without.
-static const Digest *member_digest(Store *store, Bytes key) {
-    Text *last = &store->last_key;
-    if (!last->data || last->size != key.size || memcmp(last->data, key.data, key.size) != 0) {
-        last->size = 0;
-        text_append(last, key.data, key.size);
-        store->last_digest = digest_of(key);
-    }
-    return &store->last_digest;
+static Digest digest_key(CachedKind kind, Bytes key) {
+    Digest digest = digest_of(key);
+    digest.bytes[0] ^= (uint8_t)kind;
+    return digest;
 }
 
-static bool get_single(Store *store, CachedKind kind, Bytes key, Bytes *value) {
-    if (store->far && store->far->lacks(store->far->context, key))
-        return false;
-    Digest digest = cache_digest(cached_kind_names[kind], key);
-    Blob *blob = get_near(store, &digest);
-    blob = blob ? blob : get_far(store, &digest);
-    if (blob)
-        *value = (Bytes){blob->data, blob->size};
-    return blob;
-}
-
-static bool get_entry(void *context, CachedKind kind, Bytes key, Bytes *value) {
-    Store *store = context;
-    if (!spare_bytes[kind])
-        return get_single(store, kind, key, value);
-    Group *group = find_group(store, kind, key);
-    const Digest *digest = member_digest(store, key);
-    Member *member = *find_slot(store, digest);
-    if (!member && !group->is_current) {
-        group->is_current = true;
-        read_members(store, group, get_far(store, group->as_member.digest));
-        member = *find_slot(store, digest);
-    }
+static bool get_entry(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value) {
+    Group *group = group_for(context, kind, file);
+    Digest digest = digest_key(kind, key);
+    Member *member = find_member(group, &digest);
     if (member) {
-        member->is_used = true;
+        use_member(context, group, member);
         *value = member->value;
     }
     return member;
 }
 
-static void put_entry(void *context, CachedKind kind, Bytes key, Bytes value) {
+static void put_entry(void *context, CachedKind kind, const char *file, Bytes key, Bytes value) {
     Store *store = context;
-    if (!spare_bytes[kind]) {
-        Digest digest = cache_digest(cached_kind_names[kind], key);
-        put_and_release(store, &digest, blob_new(value.data, value.size));
-        return;
-    }
-    Group *group = find_group(store, kind, key);
-    const Digest *digest = arena_copy(&store->arena, member_digest(store, key), DIGEST_SIZE);
-    value.data = arena_copy(&store->arena, value.data, value.size);
-    add_member(store, group, digest, value)->is_used = true;
-    group->has_changed = true;
+    Group *group = group_for(store, kind, file);
+    Digest digest = digest_key(kind, key);
+    Member *old = find_member(group, &digest);
+    if (old)
+        drop_member(group, old);
+    use_member(store, group, add_member(group, &digest, value, NULL));
+    store->has_changes = group->has_changed = true;
 }
 
-static void write_members(Text *text, const Group *group, bool used, size_t limit) {
-    for (const Member *member = group->first; member; member = member->next) {
-        uint32_t size = (uint32_t)member->value.size;
-        if (member->is_used != used || text->size + MEMBER_HEADER + size > limit)
-            continue;
-        text_append(text, member->digest, DIGEST_SIZE);
-        text_append(text, &size, sizeof size);
-        text_append(text, member->value.data, size);
-    }
-}
-
-static void put_group(Store *store, const Group *group, Text *text) {
-    GroupHeader header = {clock_now(), group->header.peak - group->header.peak / 16};
-    text->size = 0;
-    text_append(text, &header, sizeof header);
-    write_members(text, group, true, SIZE_MAX);
-    header.peak = text->size > header.peak ? text->size : header.peak;
-    memcpy(text->data, &header, sizeof header);
-    write_members(text, group, false, 2 * header.peak + spare_bytes[group->kind]);
-    put_and_release(store, group->as_member.digest, blob_new(text->data, text->size));
-}
-
-Store *store_open(Cache *near, const FarCache *far) {
+Store *store_open(Backing backing) {
     Store *store = HEAP_NEW(Store);
-    *store = (Store){.interface = {store, get_entry, put_entry}, .near = near, .far = far};
-    store->last_key.arena = &store->arena;
-    resize(store, FIRST_SLOTS);
+    *store = (Store){.interface = {store, get_entry, put_entry}, .backing = backing};
     return store;
 }
 
-const CompilerCache *store_interface(Store *store) {
+void store_close(Store *store) {
+    for (Link *link = store->groups.first, *next; link; link = next) {
+        next = link->next;
+        drop_group(store, LINKED(Group, link));
+    }
+    free(store);
+}
+
+const CompilerCache *store_begin(Store *store, const CompileRequest *request, bool is_behind) {
+    Arena arena = {0};
+    VECTOR(Group *) wanted = {0};
+    VECTOR(Digest) keys = {0};
+    store->build++;
+    for (size_t i = 0; i <= request->file_count; i++) {
+        bool is_file = i < request->file_count;
+        Group *group = find_group(store, is_file ? request->files[i].name : runtime_name);
+        // The runtime's group is large, and soon has all that a tenant's programs use.
+        if (!group->build || (is_behind && is_file && group->build != store->build)) {
+            VECTOR_PUSH(&arena, wanted, group); // NOLINT(bugprone-sizeof-expression)
+            VECTOR_PUSH(&arena, keys, key_of(group));
+        }
+        group->build = store->build;
+        list_remove(&store->groups, &group->link);
+        list_append(&store->groups, &group->link);
+    }
+    Blob **values = keys.count ? arena_zeroed(&arena, keys.count * sizeof(Blob *)) : NULL;
+    if (values)
+        store->backing.get(store->backing.context, keys.items, keys.count, values);
+    for (uint32_t i = 0; values && i < wanted.count; i++) {
+        if (values[i])
+            read_group(wanted.items[i], values[i]);
+        blob_release(values[i]);
+    }
+    arena_free(&arena);
     return &store->interface;
 }
 
-void store_close(Store *store) {
-    Text text = {.arena = &store->arena};
-    for (const Group *group = store->groups; group; group = group->next)
-        if (group->has_changed)
-            put_group(store, group, &text);
-    for (uint32_t i = 0; i < store->held.count; i++)
-        blob_release(store->held.items[i]);
-    arena_free(&store->arena);
-    free(store);
+static void trim_group(Group *group) {
+    if (group->used)
+        group->peak -= group->peak / 16;
+    group->peak = group->used > group->peak ? group->used : group->peak;
+    group->used = 0;
+    size_t most = 2 * group->peak + (*group->name ? FILE_SPARE : RUNTIME_SPARE);
+    for (Link *link = group->members.first, *next; link && group->size > most; link = next) {
+        next = link->next;
+        drop_member(group, LINKED(Member, link));
+    }
+}
+
+void store_end(Store *store) {
+    size_t resting = 0;
+    for (Link *link = store->groups.last, *previous; link; link = previous) {
+        previous = link->previous;
+        Group *group = LINKED(Group, link);
+        if (group->build == store->build) {
+            trim_group(group);
+        } else if ((resting += sizeof *group + strlen(group->name) + group->size) > RESTING_SIZE) {
+            save_group(store, group);
+            drop_group(store, group);
+        }
+    }
+}
+
+bool store_has_changes(const Store *store) {
+    return store->has_changes;
+}
+
+void store_save(Store *store) {
+    for (Link *link = store->groups.first; link; link = link->next)
+        save_group(store, LINKED(Group, link));
+    store->has_changes = false;
 }

@@ -30,10 +30,10 @@ static void *convert(Converter *converter, const AssetName *name, Kind kind) {
     Build *build = c.build;
     ArenaMark mark = arena_mark(c.scratch);
     Bytes key = build->request->cache ? make_key(&c, &kind) : (Bytes){0}, made;
-    if (!build_cache_get(build, build->arena, CACHED_ASSET, key, &made)) {
+    if (!build_cache_get(build, build->arena, CACHED_ASSET, name->file->name, key, &made)) {
         made = kind.convert(&c);
         if (made.data) {
-            build_cache_put(build, CACHED_ASSET, key, made);
+            build_cache_put(build, CACHED_ASSET, name->file->name, key, made);
             made.data = arena_copy(build->arena, made.data, made.size);
         }
     }

@@ -359,10 +359,10 @@ static Bytes convert_cached(Build *build, const InputFile *file) {
     text_append(&text, kind, sizeof kind);
     text_append(&text, file->content.data, file->content.size);
     Bytes key = {(const uint8_t *)text.data, text.size}, block;
-    if (!build_cache_get(build, build->arena, CACHED_ASSET, key, &block)) {
+    if (!build_cache_get(build, build->arena, CACHED_ASSET, file->name, key, &block)) {
         block = convert(build, file);
         if (block.data)
-            build_cache_put(build, CACHED_ASSET, key, block);
+            build_cache_put(build, CACHED_ASSET, file->name, key, block);
     }
     arena_release(build->scratch, mark);
     return block;

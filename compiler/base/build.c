@@ -4,9 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
-bool build_cache_get(Build *build, Arena *arena, CachedKind kind, Bytes key, Bytes *value) {
+bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *file, Bytes key,
+                     Bytes *value) {
     const CompilerCache *cache = build->request->cache;
-    if (!cache || !cache->get(cache->context, kind, key, value)) {
+    if (!cache || !cache->get(cache->context, kind, file, key, value)) {
         build->result->cache[kind].misses++;
         return false;
     }
@@ -15,10 +16,10 @@ bool build_cache_get(Build *build, Arena *arena, CachedKind kind, Bytes key, Byt
     return true;
 }
 
-void build_cache_put(Build *build, CachedKind kind, Bytes key, Bytes value) {
+void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key, Bytes value) {
     const CompilerCache *cache = build->request->cache;
     if (cache)
-        cache->put(cache->context, kind, key, value);
+        cache->put(cache->context, kind, file, key, value);
 }
 
 bool names_contain(Names names, const char *name) {

@@ -39,8 +39,9 @@ extern const size_t embedded_runtime_count;
 
 // Both count into the result. A hit is a copy in `arena`. With no cache all lookups miss, so
 // test `build->request->cache` before spending time on a key.
-bool build_cache_get(Build *build, Arena *arena, CachedKind kind, Bytes key, Bytes *value);
-void build_cache_put(Build *build, CachedKind kind, Bytes key, Bytes value);
+bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *file, Bytes key,
+                     Bytes *value);
+void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key, Bytes value);
 
 bool names_contain(Names names, const char *name);
 // Whether `stage` should print `routine`, or with NULL itself as a whole, into `build->dump`.

@@ -22,6 +22,7 @@ typedef struct {
     RoutineId routine; // whose text it is
     uint32_t at;       // offset in that routine's file
     uint32_t caller;   // the origin of the call that was inlined to bring it here; 0 if none
+    NodeId node;       // what `at` lies in; 0 for the heading
 } Origin;
 
 // Where a byte of an argument is when its routine is entered.

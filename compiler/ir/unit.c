@@ -8,6 +8,11 @@ static ObjectId add_object(Unit *unit, Object object) {
     return unit->image.objects.count - 1;
 }
 
+static void note(Unit *unit, Request request) {
+    if (unit->transcript)
+        VECTOR_PUSH(unit->plan->build->scratch, unit->transcript->requests, request);
+}
+
 static Object describe(const Plan *plan, ObjectKind kind, SymbolId id) {
     const Symbol *symbol = plan_symbol(plan, id);
     return (Object){
@@ -50,6 +55,8 @@ static void lay_out_data(Unit *unit, ObjectId id, SymbolId symbol_id) {
 }
 
 ObjectId unit_global(Unit *unit, SymbolId symbol) {
+    if (unit->plan->build->request->cache)
+        note(unit, (Request){ASKED_GLOBAL, .symbol = symbol});
     if (unit->object_of[symbol])
         return unit->object_of[symbol];
     Storage storage = plan_symbol(unit->plan, symbol)->storage;
@@ -62,15 +69,21 @@ ObjectId unit_global(Unit *unit, SymbolId symbol) {
     return id;
 }
 
-ObjectId unit_frame(Unit *unit, const Instance *owner, SymbolId symbol, uint32_t size) {
-    Object object =
-        symbol ? describe(unit->plan, OBJECT_FRAME, symbol) : (Object){.kind = OBJECT_FRAME};
+ObjectId unit_frame(Unit *unit, SymbolId symbol, SymbolId namesake, uint32_t size) {
+    Transcript *transcript = unit->transcript;
+    Object object = symbol
+                        ? describe(unit->plan, OBJECT_FRAME, symbol)
+                        : (Object){OBJECT_FRAME, .name = plan_symbol(unit->plan, namesake)->name};
     object.size = size;
-    object.owner = owner->object;
-    return add_object(unit, object);
+    object.owner = transcript->instance->object;
+    ObjectId id = transcript->spare_frames_taken < transcript->spare_frames.count
+                      ? transcript->spare_frames.items[transcript->spare_frames_taken++]
+                      : add_object(unit, object);
+    note(unit, (Request){ASKED_FRAME, id, .symbol = symbol, .namesake = namesake});
+    return id;
 }
 
-ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
+static ObjectId find_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
     for (uint32_t i = 0; i < unit->tables.count; i++) {
         const Object *table = unit_object(unit, unit->tables.items[i]);
         if (table->size == size && memcmp(table->data, bytes, size) == 0)
@@ -83,8 +96,35 @@ ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
     return id;
 }
 
-const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
-                              const Binding *bindings) {
+ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
+    ObjectId id = find_table(unit, bytes, size);
+    note(unit, (Request){ASKED_TABLE, .object = id});
+    return id;
+}
+
+static void count_helper_calls(Unit *unit, const Transcript *transcript) {
+    for (uint32_t i = 0; i < transcript->requests.count; i++) {
+        const Request *request = &transcript->requests.items[i];
+        if (request->kind != ASKED_HELPER)
+            continue;
+        for (Instance *copy = unit->instances[request->helper]; copy; copy = copy->next)
+            copy->code->frequency += USUAL_TRIPS * unit->plan->routines[request->caller].frequency;
+    }
+}
+
+static void make_instance(Unit *unit, Instance *instance) {
+    Arena *scratch = unit->plan->build->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Transcript transcript = {.instance = instance}, *outer = unit->transcript;
+    unit->transcript = &transcript;
+    unit->compile(unit, instance);
+    count_helper_calls(unit, &transcript);
+    unit->transcript = outer;
+    arena_release(scratch, mark);
+}
+
+static const Instance *find_instance(Unit *unit, RoutineId routine, Thread thread,
+                                     const Binding *bindings) {
     const Plan *plan = unit->plan;
     const Routine *source = plan_routine(plan, routine);
     size_t size = source->parameter_count * sizeof *bindings;
@@ -105,8 +145,36 @@ const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
                            code,
                            .next = unit->instances[routine]};
     unit->instances[routine] = instance;
-    unit->compile(unit, instance);
+    make_instance(unit, instance);
     return instance;
+}
+
+const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
+                              const Binding *bindings) {
+    const Instance *callee = find_instance(unit, routine, thread, bindings);
+    note(unit, (Request){ASKED_INSTANCE, callee->object, .callee = callee});
+    return callee;
+}
+
+static bool weigh(Unit *unit, Asked kind, float cycles, float bytes, float threshold) {
+    RoutineId routine = unit->transcript->instance->routine;
+    if (plan_routine(unit->plan, routine)->flags & ROUTINE_RUNTIME)
+        return false;
+    bool answer = unit->plan->routines[routine].frequency * cycles > threshold;
+    note(unit, (Request){kind, .amount = cycles, .bytes = bytes, .answer = answer});
+    return answer;
+}
+
+bool unit_pays(Unit *unit, float cycles, float bytes) {
+    return weigh(unit, ASKED_PRICE, cycles, bytes, unit->plan->byte_price * bytes);
+}
+
+bool unit_matters(Unit *unit, float cycles) {
+    return weigh(unit, ASKED_SHARE, cycles, 0, unit->plan->cycles);
+}
+
+void unit_call_helper(Unit *unit, RoutineId helper, RoutineId caller) {
+    note(unit, (Request){ASKED_HELPER, .helper = helper, .caller = caller});
 }
 
 void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *)) {

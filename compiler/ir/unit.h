@@ -29,9 +29,49 @@ typedef struct Instance {
     ObjectId object;
     Code *code;
     const ArgumentByte *arguments; // all that it is given; in memory with no object if unused
-    unsigned changes;              // a mask of registers
+    uint32_t argument_count;
+    unsigned changes; // a mask of registers
     struct Instance *next;
 } Instance;
+
+typedef enum {
+    ASKED_GLOBAL,
+    ASKED_FRAME,
+    ASKED_TABLE,
+    ASKED_INSTANCE,
+    ASKED_PRICE,
+    ASKED_SHARE,
+    ASKED_HELPER
+} Asked;
+
+// One call of a function below, with its answer.
+typedef struct {
+    Asked kind;
+    ObjectId object;
+    union {
+        struct {
+            SymbolId symbol, namesake;
+        };
+        const Instance *callee;
+        struct {
+            float amount, bytes;
+            bool answer;
+        };
+        struct {
+            RoutineId helper, caller;
+        };
+    };
+} Request;
+
+// What one instance asks of the unit while it is made. The cache asks the same again, in place of
+// making it.
+typedef struct {
+    const Instance *instance;
+    VECTOR(Request) requests; // in the scratch arena
+    // Left by a cached entry that proved stale part of the way, for `unit_frame` to hand out.
+    VECTOR(ObjectId) spare_frames;
+    uint32_t spare_frames_taken;
+} Transcript;
 
 typedef struct Unit Unit;
 struct Unit {
@@ -41,7 +81,9 @@ struct Unit {
     Instance **instances; // by routine
     VECTOR(ObjectId) tables;
     VECTOR(uint32_t) numbers; // by object: all 0, for a routine to number its own with
+    Transcript *transcript;   // of the instance that is being made
     void (*compile)(Unit *unit, Instance *instance);
+    void *context; // for `compile`
 };
 
 void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *));
@@ -52,13 +94,21 @@ static inline Object *unit_object(const Unit *unit, ObjectId id) {
 
 // The object of a global, an absolute variable or a constant.
 ObjectId unit_global(Unit *unit, SymbolId symbol);
-// `symbol` may be 0.
-ObjectId unit_frame(Unit *unit, const Instance *owner, SymbolId symbol, uint32_t size);
+// Memory of the instance that is being made. It holds `symbol`, or else has the name of `namesake`.
+// Both may be 0.
+ObjectId unit_frame(Unit *unit, SymbolId symbol, SymbolId namesake, uint32_t size);
 // A table in ROM, shared with any equal one.
 ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size);
 // Finds that copy, or compiles it now.
 const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
                               const Binding *bindings);
+// Whether `cycles` saved in each run of the instance that is being made are worth `bytes` of code.
+// Never so in the runtime, whose blocks must not depend on how much a program uses them.
+bool unit_pays(Unit *unit, float cycles, float bytes);
+// Whether `cycles` in each of its runs come to more than the whole program's time.
+bool unit_matters(Unit *unit, float cycles);
+// Notes a call that the plan saw as an operator.
+void unit_call_helper(Unit *unit, RoutineId helper, RoutineId caller);
 
 // Turns an instance's checked tree into `f`, whose memory is `arena`'s.
 void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *instance);

@@ -79,11 +79,10 @@ typedef struct {
     uint32_t sizes[OWN_OBJECTS];
 } Finished;
 
-// Decides where arguments arrive and numbers the objects. From here on the outcome depends only
-// on what `machine_key` lists.
+// Decides where arguments arrive and numbers the objects. From here on nothing of the rest of the
+// program is read.
 void machine_prepare(Machine *m, Function *f, const Unit *unit, const Instance *instance,
                      uint32_t *numbers);
-void machine_key(const Machine *m, Text *key);
 
 // The steps, in order.
 void machine_schedule(Machine *m);

@@ -1,5 +1,5 @@
 // prepare.c: a routine's calling convention, and its IR freed of all that depends on the rest of
-// the program, so that the IR itself can be the cache's key.
+// the program.
 #include "compiler/m6502/machine.h"
 #include "compiler/m6502/opcodes.h"
 
@@ -160,40 +160,4 @@ void machine_prepare(Machine *m, Function *f, const Unit *unit, const Instance *
         renumber(m, numbers, &f->parameters.items[i].object);
     for (uint32_t i = OWN_OBJECTS; i < m->objects.count; i++)
         numbers[m->objects.items[i]] = 0;
-}
-
-static void add_number(Text *key, uint32_t number) {
-    text_append(key, &number, sizeof number);
-}
-
-#define ADD_VECTOR(key, vector)                                                                    \
-    (add_number(key, (vector).count),                                                              \
-     text_append(key, (vector).items, sizeof *(vector).items * (vector).count))
-
-void machine_key(const Machine *m, Text *key) {
-    const Function *f = m->f;
-    add_number(key, m->goal * 2 + m->is_interrupt);
-    add_number(key, m->label_count);
-    ADD_VECTOR(key, f->blocks);
-    ADD_VECTOR(key, f->edges);
-    ADD_VECTOR(key, f->arguments);
-    ADD_VECTOR(key, f->loops);
-    ADD_VECTOR(key, f->cells);
-    add_number(key, f->parameters.count);
-    for (uint32_t i = 0; i < f->parameters.count; i++) {
-        const ArgumentByte *parameter = &f->parameters.items[i];
-        add_number(key, parameter->place | parameter->offset << 8);
-        add_number(key, parameter->object);
-    }
-    for (uint32_t i = 0; i < f->assemblies.count; i++) {
-        ADD_VECTOR(key, m->written[i].code);
-        add_number(key, m->written[i].changes);
-    }
-    for (Value value = 1; value < f->insts.count; value++) {
-        const Inst *inst = ir_inst(f, value);
-        if (inst->flags & INST_LIVE || op_is_immediate(inst->op)) {
-            add_number(key, value);
-            text_append(key, inst, sizeof *inst);
-        }
-    }
 }

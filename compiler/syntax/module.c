@@ -50,10 +50,11 @@ static const CompilerCache *runtime_cache(const Build *build, const Source *sour
 
 static bool find_parsed(Build *build, const Source *source, Bytes *block) {
     if (!source->is_runtime)
-        return build_cache_get(build, build->arena, CACHED_MODULE, source->content, block);
+        return build_cache_get(build, build->arena, CACHED_MODULE, source->name, source->content,
+                               block);
     Bytes key;
     const CompilerCache *cache = runtime_cache(build, source, &key);
-    if (!cache || !cache->get(cache->context, CACHED_RUNTIME_BLOCK, key, block))
+    if (!cache || !cache->get(cache->context, CACHED_RUNTIME_BLOCK, source->name, key, block))
         return false;
     block->data = arena_copy(build->arena, block->data, block->size);
     return true;
@@ -63,9 +64,9 @@ static void keep_parsed(Build *build, const Source *source, Bytes block) {
     Bytes key;
     const CompilerCache *cache = runtime_cache(build, source, &key);
     if (cache)
-        cache->put(cache->context, CACHED_RUNTIME_BLOCK, key, block);
+        cache->put(cache->context, CACHED_RUNTIME_BLOCK, source->name, key, block);
     else if (!source->is_runtime)
-        build_cache_put(build, CACHED_MODULE, source->content, block);
+        build_cache_put(build, CACHED_MODULE, source->name, source->content, block);
 }
 
 static Module parse_and_report(Build *build, FileId file, Text *token_dump) {

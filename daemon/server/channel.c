@@ -1,6 +1,7 @@
-// channel.c: frames, and the job as a row of fields.
+// channel.c: frames, and what they carry as rows of fields.
 //
-//     job = is_new id entry options { name content }      field = size:4 bytes 0
+//     job = count id entry options { name content }      field = size:4 bytes 0
+//     values = { value }, which is empty if there is none
 #include "daemon/server/channel.h"
 #include "cache/support.h"
 
@@ -54,11 +55,25 @@ void inbox_free(Inbox *inbox) {
     *inbox = (Inbox){0};
 }
 
+static Blob *join_fields(const Bytes *fields, const Bytes *end) {
+    size_t total = 0;
+    for (const Bytes *field = fields; field < end; field++)
+        total += FIELD_OVERHEAD + field->size;
+    Blob *row = blob_new(NULL, total);
+    uint8_t *at = row->data;
+    for (const Bytes *field = fields; field < end; field++) {
+        uint32_t size = (uint32_t)field->size;
+        at = mempcpy(mempcpy(at, &size, sizeof size), field->data, size);
+        *at++ = 0;
+    }
+    return row;
+}
+
 Blob *job_encode(Arena *arena, const BuildRequest *request) {
     const CompileRequest *compile = &request->compile;
     size_t file_count = compile->file_count;
     Bytes *fields = ARENA_ARRAY(arena, Bytes, 4 + 2 * file_count), *end = fields;
-    *end++ = (Bytes){(const uint8_t *)request->is_new, file_count};
+    *end++ = (Bytes){(const uint8_t *)&file_count, sizeof file_count};
     *end++ = bytes_of(request->id.text);
     *end++ = bytes_of(compile->entry);
     *end++ = bytes_of(options_to_json(arena, &compile->options));
@@ -66,17 +81,27 @@ Blob *job_encode(Arena *arena, const BuildRequest *request) {
         *end++ = bytes_of(compile->files[i].name);
         *end++ = compile->files[i].content;
     }
-    size_t total = 0;
-    for (const Bytes *field = fields; field < end; field++)
-        total += FIELD_OVERHEAD + field->size;
-    Blob *job = blob_new(NULL, total);
-    uint8_t *at = job->data;
-    for (const Bytes *field = fields; field < end; field++) {
-        uint32_t size = (uint32_t)field->size;
-        at = mempcpy(mempcpy(at, &size, sizeof size), field->data, size);
-        *at++ = 0;
+    return join_fields(fields, end);
+}
+
+Blob *values_encode(Cache *cache, uint64_t tenant, Bytes keys) {
+    size_t count = keys.size / DIGEST_SIZE, room = MAX_FRAME - count * FIELD_OVERHEAD;
+    Arena arena = {0};
+    Bytes *fields = ARENA_ARRAY(&arena, Bytes, count);
+    Blob **held = arena_zeroed(&arena, count * sizeof(Blob *));
+    for (size_t i = 0; i < count; i++) {
+        Blob *value = cache_get(cache, &(CacheKey){tenant, ((const Digest *)keys.data)[i]});
+        bool fits = value && value->size <= room;
+        held[i] = fits ? blob_retain(value) : NULL;
+        fields[i] = fits ? (Bytes){value->data, value->size} : bytes_of("");
+        room -= fields[i].size;
+        blob_release(value);
     }
-    return job;
+    Blob *values = join_fields(fields, fields + count);
+    for (size_t i = 0; i < count; i++)
+        blob_release(held[i]);
+    arena_free(&arena);
+    return values;
 }
 
 static Bytes next_field(const uint8_t **at) {
@@ -87,18 +112,26 @@ static Bytes next_field(const uint8_t **at) {
     return field;
 }
 
+void values_decode(Bytes payload, size_t count, Blob **values) {
+    const uint8_t *at = payload.data;
+    for (size_t i = 0; i < count; i++) {
+        Bytes value = next_field(&at);
+        values[i] = value.size ? blob_new(value.data, value.size) : NULL;
+    }
+}
+
 BuildRequest job_decode(Arena *arena, Bytes payload) {
     const uint8_t *at = payload.data;
-    Bytes is_new = next_field(&at);
-    InputFile *files = ARENA_ARRAY(arena, InputFile, is_new.size);
-    BuildRequest request = {.compile = {.files = files, .file_count = is_new.size},
-                            .is_new = (bool *)is_new.data};
+    size_t file_count;
+    memcpy(&file_count, next_field(&at).data, sizeof file_count);
+    InputFile *files = ARENA_ARRAY(arena, InputFile, file_count);
+    BuildRequest request = {.compile = {.files = files, .file_count = file_count}};
     memcpy(request.id.text, next_field(&at).data, sizeof request.id.text);
     request.compile.entry = (const char *)next_field(&at).data;
     json_t *options = json_loads((const char *)next_field(&at).data, 0, NULL);
     options_from_json(arena, options, &request.compile.options, &(ServiceError){0});
     json_decref(options);
-    for (size_t i = 0; i < is_new.size; i++) {
+    for (size_t i = 0; i < file_count; i++) {
         files[i].name = (const char *)next_field(&at).data;
         files[i].content = next_field(&at);
     }

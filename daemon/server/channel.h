@@ -1,18 +1,19 @@
 // channel.h: what the front process and a worker say to each other.
 //
 //     worker: READY
-//     front:  JOB
-//     worker: { GET, answered by VALUE or ABSENT | PUT } ( RESULT | OVER_LIMIT )
+//     front:  JOB     worker: [ GET, answered by VALUES ] { PUT } ( RESULT | OVER_LIMIT )
+//     front:  SAVE    worker: { PUT } SAVED
 #pragma once
 #include "daemon/request.h"
 
 typedef enum {
     FRAME_READY,
     FRAME_JOB,
-    FRAME_GET,
-    FRAME_VALUE,
-    FRAME_ABSENT,
+    FRAME_GET, // digests, one for each file and one more at most
+    FRAME_VALUES,
     FRAME_PUT,
+    FRAME_SAVE,
+    FRAME_SAVED,
     FRAME_RESULT,     // the result's body
     FRAME_OVER_LIMIT, // of memory, or of MAX_FRAME
 } FrameType;
@@ -23,8 +24,12 @@ enum { MAX_FRAME = 40 << 20 };
 typedef struct {
     uint32_t type, size;
     union {
-        Digest key;
-        CacheCounts counts[CACHED_KIND_COUNT];
+        Digest key;     // PUT
+        bool is_behind; // JOB: another worker of the tenant has put entries since the last
+        struct {        // RESULT
+            CacheCounts counts[CACHED_KIND_COUNT];
+            uint32_t has_changes; // to save
+        };
     };
 } Frame;
 
@@ -43,5 +48,9 @@ void inbox_shrink(Inbox *inbox);
 void inbox_free(Inbox *inbox);
 
 Blob *job_encode(Arena *arena, const BuildRequest *request);
-// Fills `compile`, `is_new` and `id`. They point into `payload`.
+// Fills `compile` and `id`. They point into `payload`.
 BuildRequest job_decode(Arena *arena, Bytes payload);
+
+// What the cache has for `keys`, as far as it fits in a frame.
+Blob *values_encode(Cache *cache, uint64_t tenant, Bytes keys);
+void values_decode(Bytes payload, size_t count, Blob **values);

@@ -56,7 +56,7 @@ static void look_up(Call *call, Demand *demand) {
         call_fail(call, &batch_too_large);
         return;
     }
-    request_store_files(server->cache, key.tenant, &call->exchange->arena, call->request);
+    request_store_files(server->cache, key.tenant, call->request);
     if ((call->answer = cache_get(server->cache, &key))) {
         call->outcome = BUILD_CACHED;
         demand->bytes += call->answer->size;

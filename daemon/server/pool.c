@@ -18,6 +18,9 @@ enum {
     MAX_ATTEMPTS = 2,
     BACKLOG = 4,                  // waiting builds
     LONG_TURN = 20 * MILLISECOND, // some ten times the cost of a new worker
+    // A worker saves its entries once it has rested this long, so a stream of builds saves once.
+    SAVE_DELAY = 10 * MILLISECOND,
+    SAVE_PATIENCE = SECOND,
 };
 
 typedef struct {
@@ -36,6 +39,8 @@ typedef struct {
     bool is_alive, is_ready, is_stale;
     Tenant *tenant; // NULL for a spare
     Job *job;
+    bool is_saving;
+    uint64_t puts_seen; // of its tenant's
     uint64_t last_turn;
     int64_t started; // for its tenant
     Inbox inbox;
@@ -130,8 +135,9 @@ static void send_more(Worker *worker) {
 }
 
 // Consumes `payload`, which may be NULL.
-static void send_frame(Worker *worker, FrameType type, Blob *payload) {
-    worker->frame = (Frame){.type = type, .size = payload ? (uint32_t)payload->size : 0};
+static void send_frame(Worker *worker, Frame frame, Blob *payload) {
+    worker->frame = frame;
+    worker->frame.size = payload ? (uint32_t)payload->size : 0;
     worker->payload = payload;
     worker->unsent = sizeof(Frame) + worker->frame.size;
     send_more(worker);
@@ -204,7 +210,9 @@ static void run(Pool *pool, Job *job) {
     job->attempts++;
     job->tenant->activity.running++;
     pool->load.running++;
-    send_frame(worker, FRAME_JOB, blob_retain(job->message));
+    send_frame(worker, (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts},
+               blob_retain(job->message));
+    worker->puts_seen = job->tenant->puts;
     if (is_new && !find_resting(pool, NULL))
         start_worker(pool);
 }
@@ -239,6 +247,7 @@ static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     Job *job = take_job(worker);
     Blob *body = blob_new(payload.data, payload.size);
     inbox_shrink(&worker->inbox);
+    worker->watch.deadline = frame->has_changes ? clock_now() + SAVE_DELAY : 0;
     if (worker->is_stale)
         retire(worker);
     else if (keeps_turn(pool, worker))
@@ -276,30 +285,49 @@ static void on_failure(Worker *worker, WorkerFailure failure) {
     schedule(pool);
 }
 
-// Returns whether to read on. A worker is not trusted: it can name no key but its tenant's.
+// A worker can name no key but its tenant's.
+static void on_put(Worker *worker, const Digest *key, Bytes payload) {
+    Blob *value = blob_new(payload.data, payload.size);
+    if (!worker->is_stale)
+        cache_put(worker->pool->server->cache, &(CacheKey){worker->tenant->id, *key}, value);
+    blob_release(value);
+    worker->puts_seen++;
+    worker->tenant->puts++;
+}
+
+// A worker is not trusted.
+static bool is_expected(const Worker *worker, const Frame *frame) {
+    bool is_building = worker->job && !worker->unsent && !worker->is_saving;
+    switch (frame->type) {
+    case FRAME_READY: return !worker->is_ready;
+    case FRAME_GET: return is_building && frame->size <= (MAX_FILES + 1) * sizeof(Digest);
+    case FRAME_PUT: return is_building || worker->is_saving;
+    case FRAME_SAVED: return worker->is_saving;
+    case FRAME_RESULT:
+    case FRAME_OVER_LIMIT: return is_building;
+    default: return false;
+    }
+}
+
+// Returns whether to read on.
 static bool on_frame(Worker *worker, const Frame *frame, Bytes payload) {
-    Cache *cache = worker->pool->server->cache;
-    if (frame->type == FRAME_READY && !worker->is_ready)
-        return worker->is_ready = true;
-    if (!worker->job || worker->unsent) {
+    if (!is_expected(worker, frame)) {
         on_failure(worker, FAILURE_DEATH);
         return false;
     }
-    CacheKey key = {worker->tenant->id, frame->key};
-    Blob *value;
     switch (frame->type) {
+    case FRAME_READY: worker->is_ready = true; return true;
     case FRAME_GET:
-        value = cache_get(cache, &key);
-        send_frame(worker, value ? FRAME_VALUE : FRAME_ABSENT, value);
+        send_frame(worker, (Frame){.type = FRAME_VALUES},
+                   values_encode(worker->pool->server->cache, worker->tenant->id, payload));
         return true;
-    case FRAME_PUT:
-        value = blob_new(payload.data, payload.size);
-        cache_put(cache, &key, value);
-        blob_release(value);
+    case FRAME_PUT: on_put(worker, &frame->key, payload); return true;
+    case FRAME_SAVED:
+        worker->is_saving = false;
+        worker->watch.deadline = worker->job ? worker->watch.deadline : 0;
         return true;
     case FRAME_RESULT: on_result(worker, frame, payload); return false;
-    case FRAME_OVER_LIMIT: on_failure(worker, FAILURE_MEMORY); return false;
-    default: on_failure(worker, FAILURE_DEATH); return false;
+    default: on_failure(worker, FAILURE_MEMORY); return false;
     }
 }
 
@@ -316,8 +344,15 @@ static void on_worker(void *context, short events) {
     while (inbox_take(&worker->inbox, &frame, &payload))
         if (!on_frame(worker, &frame, payload))
             return;
-    if (worker->job && worker->watch.deadline <= clock_now())
+    if (!worker->watch.deadline || worker->watch.deadline > clock_now())
+        return;
+    if (worker->job || worker->is_saving) {
         on_failure(worker, FAILURE_TIME);
+        return;
+    }
+    worker->is_saving = true;
+    worker->watch.deadline = clock_now() + SAVE_PATIENCE;
+    send_frame(worker, (Frame){.type = FRAME_SAVE}, NULL);
 }
 
 static void on_alarm(void *context, short events) {
@@ -374,6 +409,13 @@ void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *message,
 
 PoolLoad pool_load(const Pool *pool) {
     return pool->load;
+}
+
+bool pool_is_saving(const Pool *pool) {
+    for (const Worker *worker = pool->workers; worker < pool->workers + pool->slot_count; worker++)
+        if (!worker->job && worker->watch.deadline)
+            return true;
+    return false;
 }
 
 void pool_forget(Pool *pool) {

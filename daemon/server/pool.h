@@ -28,5 +28,7 @@ bool pool_has(const Pool *pool, const CacheKey *key);
 void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *job, bool is_cacheable,
                  Waiter *waiter);
 PoolLoad pool_load(const Pool *pool);
+// Whether a resting worker has entries that the cache has yet to get.
+bool pool_is_saving(const Pool *pool);
 // Replaces the workers, and with them all that they remember.
 void pool_forget(Pool *pool);

@@ -22,6 +22,7 @@ typedef struct Tenant {
     size_t held;                     // bytes of its requests and replies
     List jobs;                       // that wait for a worker
     uint64_t last_turn;              // at the workers
+    uint64_t puts;                   // of entries, by its workers
     Lane small_bodies, large_bodies; // that wait at the intake
     uint64_t last_read;              // the loop's turn in which a body was last read at once
     double allowance;                // requests that it may make at once

@@ -1,10 +1,11 @@
-// worker.c: one build after another, for one tenant. Hot entries stay here between builds; new ones
-// go to the front process in the same write as the result.
+// worker.c: one build after another, for one tenant. Its entries stay here between builds, and go
+// to the front process when that asks for them.
 #include "daemon/server/worker.h"
 #include "daemon/compile.h"
 #include "daemon/result.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/log.h"
+#include "daemon/store.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -13,22 +14,18 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { HOT_SIZE = 4 << 20, KEPT_MEMORY = 8 << 20, OUTBOX_SIZE = 256 << 10 };
+enum { KEPT_MEMORY = 8 << 20 };
 
 typedef struct {
     WorkerLimits limits;
-    Cache *hot;
+    Store *store;
     Arena arena;
-    BuildRequest request;
     Inbox inbox;
-    size_t outbox_size;
-    uint8_t outbox[OUTBOX_SIZE]; // frames that can wait for the next that cannot
+    bool has_built;
 } Worker;
 
-static void send_frame(Worker *worker, Frame frame, const void *payload) {
-    struct iovec parts[] = {{worker->outbox, worker->outbox_size},
-                            {&frame, sizeof frame},
-                            {(void *)payload, frame.size}};
+static void send_frame(Frame frame, const void *payload) {
+    struct iovec parts[] = {{&frame, sizeof frame}, {(void *)payload, frame.size}};
     for (struct iovec *part = parts, *end = parts + COUNT_OF(parts); part < end;) {
         ssize_t written = writev(CHANNEL_DESCRIPTOR, part, (int)(end - part));
         if (written < 0 && errno != EINTR)
@@ -39,7 +36,6 @@ static void send_frame(Worker *worker, Frame frame, const void *payload) {
         if (part < end)
             *part = (struct iovec){(char *)part->iov_base + done, part->iov_len - done};
     }
-    worker->outbox_size = 0;
 }
 
 static Frame receive_frame(Worker *worker, Bytes *payload) {
@@ -50,50 +46,40 @@ static Frame receive_frame(Worker *worker, Bytes *payload) {
     return frame;
 }
 
-static Blob *get_from_front(void *context, const Digest *key) {
-    Bytes value;
-    send_frame(context, (Frame){.type = FRAME_GET, .key = *key}, NULL);
-    return receive_frame(context, &value).type == FRAME_VALUE ? blob_new(value.data, value.size)
-                                                              : NULL;
+static void get_from_front(void *worker, const Digest *keys, size_t count, Blob **values) {
+    Bytes payload;
+    send_frame((Frame){.type = FRAME_GET, .size = (uint32_t)(count * sizeof *keys)}, keys);
+    receive_frame(worker, &payload);
+    values_decode(payload, count, values);
 }
 
-static void put_to_front(void *context, const Digest *key, Blob *value) {
-    Worker *worker = context;
-    Frame frame = {.type = FRAME_PUT, .size = (uint32_t)value->size, .key = *key};
-    if (worker->outbox_size + sizeof frame + value->size <= OUTBOX_SIZE) {
-        memcpy(mempcpy(worker->outbox + worker->outbox_size, &frame, sizeof frame), value->data,
-               value->size);
-        worker->outbox_size += sizeof frame + value->size;
-    } else if (value->size <= MAX_FRAME) {
-        send_frame(worker, frame, value->data);
-    }
+static void put_to_front(void *worker, const Digest *key, Blob *value) {
+    (void)worker;
+    if (value->size <= MAX_FRAME)
+        send_frame((Frame){FRAME_PUT, (uint32_t)value->size, .key = *key}, value->data);
 }
 
-// A module's key is its file's content.
-static bool is_new_file(void *context, Bytes key) {
-    const BuildRequest *request = &((Worker *)context)->request;
-    for (size_t i = 0; i < request->compile.file_count; i++)
-        if (request->compile.files[i].content.data == key.data)
-            return request->is_new[i];
-    return false;
-}
-
-static void build(Worker *worker, Bytes job) {
+static void build(Worker *worker, Bytes job, bool is_behind) {
     Arena *arena = &worker->arena;
     job.data = arena_copy(arena, job.data, job.size);
-    worker->request = job_decode(arena, job);
-    FarCache front = {worker, get_from_front, put_to_front, is_new_file};
+    BuildRequest request = job_decode(arena, job);
+    request.compile.cache = store_begin(worker->store, &request.compile, is_behind);
     BuildResult result = {.compiled =
-                              compile_with_cache(arena, worker->request.compile,
-                                                 worker->limits.memory, worker->hot, &front)};
+                              compile_within(arena, &request.compile, worker->limits.memory)};
+    store_end(worker->store);
+    // The tenant's other workers would have to make all that a first build does.
+    if (!worker->has_built)
+        store_save(worker->store);
+    worker->has_built = true;
     Text body = {.arena = arena};
     if (!result.compiled.out_of_memory)
-        result_write_body(&body, &result, worker->request.id.text, true);
-    Frame frame = {.type = FRAME_RESULT, .size = (uint32_t)body.size};
+        result_write_body(&body, &result, request.id.text, true);
+    Frame frame = {FRAME_RESULT, (uint32_t)body.size,
+                   .has_changes = store_has_changes(worker->store)};
     memcpy(frame.counts, result.compiled.cache, sizeof frame.counts);
     if (result.compiled.out_of_memory || body.size > MAX_FRAME)
         frame = (Frame){.type = FRAME_OVER_LIMIT};
-    send_frame(worker, frame, body.data);
+    send_frame(frame, body.data);
 }
 
 static void serve(void *context) {
@@ -102,11 +88,16 @@ static void serve(void *context) {
         log_event("a worker cannot enter its sandbox; --no-sandbox runs without one");
         return;
     }
-    send_frame(worker, (Frame){.type = FRAME_READY}, NULL);
+    send_frame((Frame){.type = FRAME_READY}, NULL);
     for (;;) {
         Bytes job;
-        receive_frame(worker, &job);
-        build(worker, job);
+        Frame frame = receive_frame(worker, &job);
+        if (frame.type == FRAME_SAVE) {
+            store_save(worker->store);
+            send_frame((Frame){.type = FRAME_SAVED}, NULL);
+            continue;
+        }
+        build(worker, job, frame.is_behind);
         inbox_shrink(&worker->inbox);
         // Chunks left from another build would count against this one's limit.
         bool was_large = worker->arena.held > KEPT_MEMORY;
@@ -122,7 +113,7 @@ void worker_run(WorkerLimits limits) {
     mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
     mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
     worker.limits = limits;
-    worker.hot = cache_open(&(CacheSettings){.size = HOT_SIZE});
+    worker.store = store_open((Backing){&worker, get_from_front, put_to_front});
     run_on_large_stack(serve, &worker);
     _exit(EXIT_FAILURE);
 }

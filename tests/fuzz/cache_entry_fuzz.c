@@ -30,9 +30,10 @@ static void try_record(Blob *input) {
     blob_release(record);
 }
 
-static Blob *get_input(void *input, const Digest *key) {
-    (void)key;
-    return blob_retain(input);
+static void get_input(void *input, const Digest *keys, size_t count, Blob **values) {
+    (void)keys;
+    for (size_t i = 0; i < count; i++)
+        values[i] = blob_retain(input);
 }
 
 static void put_nowhere(void *input, const Digest *key, Blob *value) {
@@ -41,19 +42,19 @@ static void put_nowhere(void *input, const Digest *key, Blob *value) {
 
 // Whatever else the group held, what is put into it must come back.
 static void try_group(Blob *input) {
-    Cache *near = cache_open(&(CacheSettings){0});
-    Bytes key = {(const uint8_t *)"unit\0routine", 12}, value;
+    Store *store = store_open((Backing){input, get_input, put_nowhere});
+    CompileRequest request = {.files = &(InputFile){"unit"}, .file_count = 1};
+    Bytes key = bytes_of("routine"), value;
     for (int round = 0; round < 2; round++) {
-        FarCache far = {.context = input, .get = get_input, .put = put_nowhere};
-        Store *store = store_open(near, &far);
-        const CompilerCache *cache = store_interface(store);
-        if (!cache->get(cache->context, CACHED_ROUTINE, key, &value)) {
+        const CompilerCache *cache = store_begin(store, &request, true);
+        if (!cache->get(cache->context, CACHED_ROUTINE, "unit", key, &value)) {
             assert(round == 0);
-            cache->put(cache->context, CACHED_ROUTINE, key, key);
+            cache->put(cache->context, CACHED_ROUTINE, "unit", key, key);
         }
-        store_close(store);
+        store_end(store);
+        store_save(store);
     }
-    cache_close(near);
+    store_close(store);
 }
 
 // What was read must be written as JSON that reads the same.

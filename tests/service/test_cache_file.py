@@ -193,10 +193,11 @@ class Damage(CacheCase):
     def test_entries_that_have_changed_places(self):
         self.session()
         with self.database() as database:
-            database.execute(
-                "UPDATE records SET record = (SELECT record FROM records ORDER BY id DESC)"
-            )
-        self.assertEqual(self.session()[0], 1)
+            rows = database.execute("SELECT record, id FROM records").fetchall()
+            for (record, _), (_, id) in zip(rows, rows[1:] + rows[:1], strict=True):
+                database.execute("UPDATE records SET record = ? WHERE id = ?", (record, id))
+        hits, log = self.session()
+        self.assertEqual((hits, log.count("an entry is damaged")), (0, 1))
 
     def test_flipped_bits_anywhere(self):
         self.session()

@@ -251,7 +251,8 @@ static void units_are_found_in_the_listed_folders(void **state) {
 
 typedef VECTOR(Bytes) Shelf; // keys and values, in turn
 
-static bool shelf_get(void *context, CachedKind kind, Bytes key, Bytes *value) {
+static bool shelf_get(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value) {
+    (void)file;
     const Shelf *shelf = context;
     for (uint32_t i = 0; i < shelf->count && kind == CACHED_MODULE; i += 2) {
         *value = shelf->items[i + 1];
@@ -262,7 +263,8 @@ static bool shelf_get(void *context, CachedKind kind, Bytes key, Bytes *value) {
     return false;
 }
 
-static void shelf_put(void *context, CachedKind kind, Bytes key, Bytes value) {
+static void shelf_put(void *context, CachedKind kind, const char *file, Bytes key, Bytes value) {
+    (void)file;
     Shelf *shelf = context;
     const Bytes pair[] = {key, value};
     for (size_t i = 0; i < 2 && kind == CACHED_MODULE; i++)

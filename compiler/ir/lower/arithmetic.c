@@ -171,8 +171,7 @@ Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most) {
     bool cancels_shift = !steps && ir_inst(f, a.low)->op == OP_SHR;
     if (l->plan->goal != GOAL_SPEED || cancels_shift || most >= LONGEST_TABLE ||
         most * factor < 256 * (size - 1) || number_constant(f, a) >= 0 ||
-        (float)saved * l->runs <= l->plan->byte_price * (float)(size * (most + 1)) ||
-        !flow_settle(l))
+        !unit_pays(l->unit, (float)saved * l->runs, (float)(size * (most + 1))) || !flow_settle(l))
         return number_scale(f, a, factor);
     uint16_t products[LONGEST_TABLE];
     for (uint32_t i = 0; i <= most; i++)

@@ -38,8 +38,7 @@ static void declare(Lowerer *l, SymbolId id) {
 static void show_address_to_asm(Lowerer *l, SymbolId parameter, const Place *place) {
     bool has_length = is_open_array(l, parameter) &&
                       !(plan_routine(l->plan, l->activation->routine)->flags & ROUTINE_REGISTERS);
-    ObjectId object = unit_frame(l->unit, l->instance, 0, has_length ? 4 : 2);
-    unit_object(l->unit, object)->name = plan_symbol(l->plan, parameter)->name;
+    ObjectId object = unit_frame(l->unit, 0, parameter, has_length ? 4 : 2);
     l->activation->pointers[l->plan->symbols[parameter].index] = object;
     Place address = place_of_object(l, object), length = place_field(address, 2);
     place_store(l, &address, place_address(l, place));
@@ -126,7 +125,7 @@ static Argument evaluate_argument(Lowerer *l, SymbolId parameter, NodeId node) {
         argument.value = lower_value(l, node);
     }
     if (argument.value.low && l->plan->symbols[parameter].flags & SYMBOL_BY_POINTER) {
-        ObjectId temporary = unit_frame(l->unit, l->instance, 0, size_of(l, parameter));
+        ObjectId temporary = unit_frame(l->unit, 0, 0, size_of(l, parameter));
         argument.place = place_of_object(l, temporary);
         place_store(l, &argument.place, argument.value);
         argument.value = (Number){0};
@@ -283,7 +282,7 @@ static Number call_or_inline(Lowerer *l, NodeId id, Label *yes, Label *no) {
     }
     if (!flow_settle(l))
         return number_const(l->f, 0, result_size(l, routine));
-    lower_origin(l, node->at);
+    lower_origin(l, node);
     return l->plan->copies[id] ? inline_call(l, routine, arguments, yes, no)
                                : emit_call(l, routine, arguments);
 }
@@ -311,9 +310,7 @@ Number call_helper(Lowerer *l, Helper helper, Number a, Number b) {
     assert(plan_routine(l->plan, routine)->parameter_count == COUNT_OF(arguments));
     Number result = call.result = emit_call(l, routine, arguments);
     *known = call;
-    // The plan saw an operator here, not a call.
-    for (Instance *copy = l->unit->instances[routine]; copy; copy = copy->next)
-        copy->code->frequency += USUAL_TRIPS * l->plan->routines[l->activation->routine].frequency;
+    unit_call_helper(l->unit, routine, l->activation->routine);
     return result;
 }
 
@@ -374,14 +371,11 @@ static Argument receive_argument(Lowerer *l, SymbolId parameter, const Binding *
 void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *instance) {
     const Plan *plan = unit->plan;
     const Routine *routine = plan_routine(plan, instance->routine);
-    Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells")};
-    // The runtime's blocks must not depend on how much a program uses them.
-    if (!(routine->flags & ROUTINE_RUNTIME))
-        lowerer.runs = plan->routines[instance->routine].frequency;
+    Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells"), .runs = 1};
     Lowerer *l = &lowerer;
     builder_start(f, arena, plan_runs(plan, "fold"));
     builder_block(f, NULL, 0, false);
-    VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0});
+    VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0, 0});
     VECTOR_PUSH(arena, l->slots, 0);
     VECTOR_PUSH(arena, l->states, 0);
     Argument *arguments = ARENA_ARRAY(arena, Argument, routine->parameter_count);

@@ -38,7 +38,7 @@ static void lower_literally(Counted *c) {
     LoopId loop = open_loop(c, c->trips ? c->trips + 1 : 0);
     check_bound(c, place_load(l, &c->variable, size));
     lower_round(l, c->node->d, &c->done);
-    lower_origin(l, c->node->at);
+    lower_origin(l, c->node);
     Number value = place_load(l, &c->variable, size);
     Label again = {0};
     branch_on_comparison(l, OPERATOR_EQUAL, value, c->to, false, &c->done, &again);
@@ -51,7 +51,7 @@ static void lower_literally(Counted *c) {
 static void run_body(Counted *c, Number value) {
     place_store(c->l, &c->variable, value);
     lower_round(c->l, c->node->d, &c->done);
-    lower_origin(c->l, c->node->at);
+    lower_origin(c->l, c->node);
     flow_settle(c->l);
 }
 
@@ -208,7 +208,7 @@ static bool suits_pages(const Counted *c) {
     float rounds = l->runs * (float)(c->trips ? c->trips : USUAL_TRIPS * 4);
     return c->from.high && c->step > 0 && c->copies == 1 && ir_facts(l->f, c->to.high).max &&
            l->instance->thread == THREAD_MAIN && l->plan->goal == GOAL_SPEED &&
-           plan_runs(l->plan, "counters") && rounds * CYCLES_SAVED > l->plan->byte_price * SIZE;
+           plan_runs(l->plan, "counters") && unit_pays(l->unit, rounds * CYCLES_SAVED, SIZE);
 }
 
 static uint32_t constant_trips(const Counted *c) {

@@ -75,7 +75,7 @@ typedef struct {
     Computed computed; // the latest
     BlockId latch;     // of the loop that was closed last
     bool makes_cells;
-    float runs; // an estimate for the code here, over the whole program
+    float runs; // an estimate for the code here, in each run of the instance
 } Lowerer;
 
 static inline const Node *node_at(const Lowerer *l, NodeId id) {
@@ -178,7 +178,7 @@ void changes_carry(Lowerer *l, const Changes *changes);
 bool rounds_are_independent(Lowerer *l, const Node *loop);
 
 // statements.c, counted.c
-void lower_origin(Lowerer *l, uint32_t at);
+void lower_origin(Lowerer *l, const Node *node);
 void lower_statements(Lowerer *l, NodeId first);
 // A round of a loop; `continue` leads to its end.
 void lower_round(Lowerer *l, NodeId body, Label *breaks);

@@ -27,7 +27,7 @@ Place place_of_symbol(Lowerer *l, SymbolId id) {
     Place *local = &l->activation->places[l->plan->symbols[id].index];
     if (!local->slot && !local->region.object && !local->pointer.low) {
         uint32_t size = plan_type(l->plan, symbol->type)->size;
-        *local = place_of_object(l, unit_frame(l->unit, l->instance, id, size));
+        *local = place_of_object(l, unit_frame(l->unit, id, 0, size));
     }
     return *local;
 }

@@ -3,11 +3,12 @@
 
 #include <stdlib.h>
 
-void lower_origin(Lowerer *l, uint32_t at) {
+void lower_origin(Lowerer *l, const Node *node) {
     Function *f = l->f;
     const Origin *current = &f->origins.items[f->builder->origin];
-    Origin origin = {l->activation->routine, at, l->activation->caller};
-    if (f->builder->origin && current->at == at && current->caller == origin.caller)
+    Origin origin = {l->activation->routine, node->at, l->activation->caller,
+                     (NodeId)(node - node_at(l, 0))};
+    if (f->builder->origin && current->node == origin.node && current->caller == origin.caller)
         return;
     f->builder->origin = f->origins.count;
     VECTOR_PUSH(f->arena, f->origins, origin);
@@ -56,7 +57,7 @@ static void lower_if(Lowerer *l, const Node *node) {
         if (!node->c || other->kind != NODE_IF || other->next)
             break;
         node = other;
-        lower_origin(l, node->at);
+        lower_origin(l, node);
     }
     lower_statements(l, node->c);
     flow_arrive(l, &done);
@@ -90,7 +91,7 @@ static void lower_loop(Lowerer *l, const Node *node) {
         lower_round(l, node->b, &done);
     } else {
         lower_round(l, node->b, &done);
-        lower_origin(l, node_at(l, node->a)->at);
+        lower_origin(l, node_at(l, node->a));
         lower_condition(l, node->a, &done, &again);
         flow_arrive(l, &again);
     }
@@ -203,7 +204,7 @@ static void lower_case(Lowerer *l, const Node *node) {
 
 static void lower_statement(Lowerer *l, NodeId id) {
     const Node *node = node_at(l, id);
-    lower_origin(l, node->at);
+    lower_origin(l, node);
     switch (node->kind) {
     case NODE_IF: lower_if(l, node); return;
     case NODE_BREAK: flow_jump(l, l->activation->breaks); return;

@@ -1,0 +1,301 @@
+// fingerprint.c: one walk over an instance's body and all that it inlines. Each thing is written as
+// its number, and described in full where it is first met.
+#include "compiler/generate/fingerprint.h"
+
+#include "compiler/generate/numbers.h"
+#include "compiler/m6502/code.h"
+
+#include <assert.h>
+#include <nettle/sha2.h>
+
+// A constant's data is written out up to this size, and digested past it.
+enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 2 << 10 };
+
+struct Fingerprinter {
+    const Unit *unit;
+    uint32_t *numbers[MET_KIND_COUNT]; // by id; all 0 between two uses
+    const uint8_t **data_digests;      // by symbol; NULL until needed
+};
+
+typedef struct {
+    const Plan *plan;
+    Arena *arena;
+    Fingerprint *print;
+    uint32_t **numbers;
+    Text key;
+    // Sets of globals, as in Effects: all that were met, and what calls inlined in loops write.
+    uint64_t *globals, *carried;
+    uint32_t loop_depth;
+    bool meets_shared;
+} Walk;
+
+static void put(Walk *w, uint32_t number) {
+    put_number(&w->key, number);
+}
+
+static void give_number(Walk *w, MetKind kind, uint32_t id) {
+    w->numbers[kind][id] = w->print->met[kind].count;
+    VECTOR_PUSH(w->arena, w->print->met[kind], id);
+}
+
+// Writes its number. Returns whether it is new, and so has to be described.
+static bool meet(Walk *w, MetKind kind, uint32_t id) {
+    bool is_new = id && !w->numbers[kind][id];
+    if (is_new)
+        give_number(w, kind, id);
+    put(w, w->numbers[kind][id]);
+    return is_new;
+}
+
+static void put_type(Walk *w, TypeId id) {
+    if (!meet(w, MET_TYPE, id) || id <= TYPE_BOOLEAN) {
+        put(w, id <= TYPE_BOOLEAN ? id : 0);
+        return;
+    }
+    const Type *type = plan_type(w->plan, id);
+    put(w, TYPE_BOOLEAN + 1 + type->kind);
+    put(w, type->size);
+    put(w, (uint32_t)type->low);
+    put(w, (uint32_t)type->high);
+    put_type(w, type->element);
+    put(w, type->fields.count);
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        put(w, type->fields.items[i].offset);
+        put_type(w, type->fields.items[i].type);
+    }
+}
+
+static void put_data(Walk *w, SymbolId id, const uint8_t *data, uint32_t size) {
+    if (size <= LONGEST_PLAIN_DATA) {
+        text_append(&w->key, data, size);
+        return;
+    }
+    const uint8_t **known = &w->print->printer->data_digests[id];
+    if (!*known) {
+        uint8_t *digest = arena_take(w->plan->build->arena, SHA256_DIGEST_SIZE);
+        struct sha256_ctx hash;
+        sha256_init(&hash);
+        sha256_update(&hash, size, data);
+        sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+        *known = digest;
+    }
+    text_append(&w->key, *known, SHA256_DIGEST_SIZE);
+}
+
+static void put_symbol(Walk *w, SymbolId id) {
+    if (!meet(w, MET_SYMBOL, id))
+        return;
+    const Symbol *symbol = plan_symbol(w->plan, id);
+    const SymbolPlan *planned = &w->plan->symbols[id];
+    put(w, symbol->storage << 2 | symbol->is_runtime << 1 | symbol->is_read_only);
+    put(w, planned->flags);
+    put(w, symbol->address);
+    put(w, symbol->alignment);
+    put_type(w, symbol->type);
+    w->meets_shared |= (planned->flags & (SYMBOL_SHARED | SYMBOL_HARDWARE)) != 0;
+    if (symbol->storage == STORAGE_GLOBAL)
+        w->globals[planned->index / 64] |= (uint64_t)1 << planned->index % 64;
+    if (symbol->storage != STORAGE_ROM)
+        return;
+    put_data(w, id, symbol->data, plan_type(w->plan, symbol->type)->size);
+    put(w, symbol->links.count);
+    for (uint32_t i = 0; i < symbol->links.count; i++) {
+        put(w, symbol->links.items[i].offset);
+        put_symbol(w, symbol->links.items[i].target);
+    }
+}
+
+static void put_heading(Walk *w, RoutineId id) {
+    if (!meet(w, MET_ROUTINE, id))
+        return;
+    const Routine *routine = plan_routine(w->plan, id);
+    put(w, routine->flags << 1 | (routine->builtin != NULL));
+    put(w, routine->parameter_count);
+    for (uint32_t i = 0; i < routine->parameter_count; i++)
+        put_symbol(w, routine->first_parameter + i);
+    put_symbol(w, routine->result);
+}
+
+static void put_nodes(Walk *w, NodeId first);
+
+static void put_body(Walk *w, RoutineId id) {
+    NodeId body = plan_routine(w->plan, id)->body;
+    bool is_known = body && w->numbers[MET_NODE][body];
+    put(w, is_known);
+    if (is_known)
+        return;
+    const RoutinePlan *routine = &w->plan->routines[id];
+    put(w, routine->locals.count);
+    for (uint32_t i = 0; i < routine->locals.count; i++)
+        put_symbol(w, routine->locals.items[i]);
+    uint32_t loop_depth = w->loop_depth;
+    w->loop_depth = 0;
+    put(w, body != 0);
+    put_nodes(w, body);
+    w->loop_depth = loop_depth;
+}
+
+static void put_call(Walk *w, NodeId id, RoutineId routine) {
+    put_heading(w, routine);
+    if (!w->plan->copies[id])
+        return;
+    for (uint32_t word = 0; w->loop_depth && word < w->plan->effect_words; word++)
+        w->carried[word] |= w->plan->routines[routine].effects.writes[word];
+    put_body(w, routine);
+}
+
+static void put_assembly(Walk *w, const Node *node) {
+    const Assembly *assembly = w->plan->program->assemblies.items[node->value];
+    put(w, assembly->count);
+    put(w, assembly->label_count);
+    for (const Instruction *at = assembly->instructions;
+         at < assembly->instructions + assembly->count; at++) {
+        put(w, at->mnemonic);
+        put(w, (uint32_t)(at->heat << 10 | at->flags << 7 | at->base << 4 | at->mode));
+        put(w, at->target);
+        put(w, (uint32_t)at->offset);
+        put(w, at->origin - node->at);
+    }
+}
+
+static void put_nodes(Walk *w, NodeId first) {
+    FOR_EACH_NODE (id, w->plan->program, first) {
+        const Node *node = plan_node(w->plan, id);
+        give_number(w, MET_NODE, id);
+        put(w, node->kind);
+        put(w, (uint32_t)((w->plan->copies[id] << 8 | node->op) << 5 | !node->a << 4 |
+                          !node->b << 3 | !node->c << 2 | !node->d << 1 | !node->next));
+        put_type(w, node->type);
+        if (node->kind == NODE_VARIABLE)
+            put_symbol(w, (SymbolId)node->value);
+        else if (node->kind == NODE_CALL)
+            put_call(w, id, (RoutineId)node->value);
+        else if (node->kind == NODE_ASM)
+            put_assembly(w, node);
+        else
+            put(w, (uint32_t)node->value);
+        bool is_loop =
+            node->kind == NODE_WHILE || node->kind == NODE_REPEAT || node->kind == NODE_FOR;
+        const NodeId lists[] = {node->a, node->b, node->c, node->d};
+        w->loop_depth += is_loop;
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            if (lists[i])
+                put_nodes(w, lists[i]);
+        w->loop_depth -= is_loop;
+    }
+}
+
+// Writes the globals that are in both sets, and then none.
+static void put_globals(Walk *w, const uint64_t *set, const uint64_t *among) {
+    for (uint32_t word = 0; word < w->plan->effect_words; word++)
+        for (uint64_t bits = set[word] & among[word]; bits; bits &= bits - 1)
+            put_symbol(w, w->plan->globals.items[word * 64 + (uint32_t)__builtin_ctzll(bits)]);
+    put(w, 0);
+}
+
+// Of what a callee does to other globals, only whether it writes any can matter.
+static void put_effects(Walk *w, RoutineId id) {
+    const Effects *effects = &w->plan->routines[id].effects;
+    bool writes = false;
+    for (uint32_t word = 0; word < w->plan->effect_words; word++)
+        writes |= effects->writes[word] != 0;
+    put(w, writes << 1 | effects->waits);
+    put_globals(w, effects->uses, w->globals);
+    put_globals(w, effects->writes, w->globals);
+}
+
+static void put_bindings(Walk *w, const Instance *instance) {
+    const Binding *bindings = instance->bindings;
+    for (uint32_t i = 0; i < plan_routine(w->plan, instance->routine)->parameter_count; i++) {
+        Binding binding = bindings[i];
+        const Object *object = unit_object(w->print->printer->unit, binding.region.object);
+        put_type(w, binding.region.array);
+        put_symbol(w, object->symbol);
+        put(w, object->size);
+        uint32_t first = 0;
+        while (bindings[first].region.object != binding.region.object)
+            first++;
+        binding.region.object = binding.region.object ? first + 1 : 0;
+        binding.region.array = 0;
+        text_append(&w->key, &binding, sizeof binding);
+    }
+}
+
+static void put_instance(Walk *w, const Instance *instance) {
+    const Plan *plan = w->plan;
+    // Routines that are alike but for their callees would otherwise take turns at one entry.
+    const char *name = plan_routine(plan, instance->routine)->name;
+    text_append(&w->key, name, strlen(name) + 1);
+    Names disabled = plan->build->request->options.disable;
+    put(w, (uint32_t)disabled.count);
+    for (size_t i = 0; i < disabled.count; i++)
+        text_append(&w->key, disabled.items[i], strlen(disabled.items[i]) + 1);
+    put(w, plan->goal * THREAD_COUNT + instance->thread);
+    put_heading(w, instance->routine);
+    put_bindings(w, instance);
+    put_body(w, instance->routine);
+    put_globals(w, w->carried, w->carried);
+    for (uint32_t i = 2; i < w->print->met[MET_ROUTINE].count; i++)
+        put_effects(w, fingerprint_id(w->print, MET_ROUTINE, i));
+    put(w, w->meets_shared && plan->program->helpers[HELPER_STORE_SHARED]);
+}
+
+Fingerprint *fingerprint_take(Fingerprinter *printer, const Instance *instance) {
+    const Plan *plan = printer->unit->plan;
+    Arena *arena = plan->build->scratch;
+    Walk w = {plan,
+              arena,
+              ARENA_NEW(arena, Fingerprint),
+              printer->numbers,
+              .key.arena = arena,
+              .globals = ARENA_ARRAY(arena, uint64_t, plan->effect_words),
+              .carried = ARENA_ARRAY(arena, uint64_t, plan->effect_words)};
+    w.print->printer = printer;
+    text_reserve(&w.key, USUAL_KEY);
+    for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++)
+        give_number(&w, kind, 0);
+    put_instance(&w, instance);
+    w.print->key = (Bytes){(const uint8_t *)w.key.data, w.key.size};
+    fingerprint_close(w.print);
+    return w.print;
+}
+
+static void set_numbers(const Fingerprint *print, bool is_open) {
+    for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++)
+        for (uint32_t i = 1; i < print->met[kind].count; i++)
+            print->printer->numbers[kind][fingerprint_id(print, kind, i)] = is_open ? i : 0;
+}
+
+void fingerprint_open(const Fingerprint *print) {
+    set_numbers(print, true);
+}
+
+void fingerprint_close(const Fingerprint *print) {
+    set_numbers(print, false);
+}
+
+uint32_t fingerprint_number(const Fingerprint *print, MetKind kind, uint32_t id) {
+    uint32_t number = print->printer->numbers[kind][id];
+    assert(number || !id);
+    return number;
+}
+
+Fingerprinter *fingerprinter_start(const Unit *unit) {
+    const Program *program = unit->plan->program;
+    Build *build = unit->plan->build;
+    // A dump is printed as code is made. Past the most bits, a bit of an effect names no one
+    // global.
+    if (!build->request->cache || build->request->options.dump.count ||
+        build->request->runtime_override_count || unit->plan->globals.count > MOST_EFFECT_BITS)
+        return NULL;
+    const uint32_t counts[MET_KIND_COUNT] = {[MET_SYMBOL] = program->symbols.count,
+                                             [MET_TYPE] = program->types.count,
+                                             [MET_ROUTINE] = program->routines.count,
+                                             [MET_NODE] = program->nodes.count};
+    Fingerprinter *printer = ARENA_NEW(build->arena, Fingerprinter);
+    printer->unit = unit;
+    for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++)
+        printer->numbers[kind] = ARENA_ARRAY(build->arena, uint32_t, counts[kind]);
+    printer->data_digests = ARENA_ARRAY(build->arena, const uint8_t *, program->symbols.count);
+    return printer;
+}

@@ -23,20 +23,19 @@ MAX_MIB = 16
 LINKER_CONFIGURATION = Path(__file__).with_name("cold_build.cfg")
 
 
-def cpu_milliseconds(command: list[str]) -> float:
+def cpu_milliseconds(command: list[str], exit_status: int = 0) -> float:
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     child = os.posix_spawnp(command[0], command, ENVIRONMENT, file_actions=quiet)
     _, status, usage = os.wait4(child, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != exit_status:
         sys.exit(f"failed: {' '.join(command)}")
     return (usage.ru_utime + usage.ru_stime) * 1000
 
 
-def peak_mebibytes(command: list[str]) -> float:
+def peak_mebibytes(command: list[str], exit_status: int = 0) -> float:
     """Through time(1), since a direct child would inherit this process's peak."""
-    done = subprocess.run(
-        ["time", "-f", "%M", *command], env=ENVIRONMENT, capture_output=True, check=True
-    )
+    done = subprocess.run(["time", "-f", "%M", *command], env=ENVIRONMENT, capture_output=True)
+    assert done.returncode == exit_status, done.stderr
     return int(done.stderr.split()[-1]) / 1024
 
 

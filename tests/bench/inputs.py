@@ -29,12 +29,17 @@ class Project:
     options: dict[str, Any] = field(default_factory=dict)
     knob: str = r"(?<=Knob := Knob \+ )\d+"  # the number in main.nsp that an edit changes
     builds: bool = True
+    command: tuple[str, ...] = ("build",)  # what the client is to do with it
 
     def edited(self, number: int) -> "Project":
         """Numbers that differ by less than 100 give different ROMs."""
         source, count = re.subn(self.knob, str(120 + number % 100), str(self.files["main.nsp"]))
         assert count == 1, self.knob
         return replace(self, files=self.files | {"main.nsp": source})
+
+    def with_tests(self, count: int, body: str = "game:wait(60)") -> "Project":
+        tests = (f'test("case {n}", function(game)\n{body}\nend)\n' for n in range(count))
+        return replace(self, files=self.files | {"tests/game.lua": "".join(tests)})
 
     def write(self, folder: Path) -> Path:
         manifest = json.dumps({"entry": "main.nsp"} | self.options)
@@ -390,6 +395,29 @@ def warnings(count: int) -> Project:
     return program(f"const {each(count, 'Unused{n}: byte = 1;', ' ')} // é", "")
 
 
+def replayed(*options: str) -> Callable[[int], Project]:
+    project = routine("", "nes.set_tile(Knob and 31, 4, Knob); nes.print(2, 3, 'TEXT')")
+    return lambda count: replace(project, command=("replay", "--frames", str(count), *options))
+
+
+def tested(count: int, body: str) -> Project:
+    project = routine("", "nes.set_tile(Knob and 31, 4, Knob)")
+    return replace(project.with_tests(count, body), command=("test", "--frames", "100000"))
+
+
+def expectations(count: int) -> Project:
+    body = "game:wait(); expect(game.var.Knob):below(256); expect(game:tile(0, 0)):equals(0)"
+    return tested(1, f"for _ = 1, {count} do {body} end")
+
+
+def described(count: int) -> Project:
+    return replace(routines(count), command=("build", "--json", "--emit", "asm,mlb,nl"))
+
+
+def profiled(count: int) -> Project:
+    return replace(routines(count), command=("replay", "--frames", "10", "--profile"))
+
+
 @dataclass(frozen=True)
 class Counted:
     make: Callable[[int], Project]
@@ -434,6 +462,13 @@ COUNTED = {
     "type errors": Counted(statements("Total := Wide + {n};", builds=False), 2000),
     "unknown names": Counted(unknown_names, 1500),
     "warnings": Counted(warnings, 2000),
+    "routines, all outputs": Counted(described, 100),
+    "routines, profiled": Counted(profiled, 100),
+    "replayed frames": Counted(replayed(), 600),
+    "traced frames": Counted(replayed("--trace", "--profile", "--json"), 300),
+    "raced frames": Counted(replayed("--races"), 3),
+    "Lua tests": Counted(lambda count: tested(count, "game:wait(5)"), 10),
+    "Lua expectations": Counted(expectations, 200),
 }
 
 TABLE: dict[str, Callable[[], Project]] = {

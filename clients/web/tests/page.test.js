@@ -5,10 +5,10 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { unzipSync, zipSync } from "fflate";
-import { chromium } from "playwright-core";
+import { dropOn, launchChromium } from "./browser.js";
 
 const BUILD = process.env.NESCD_BUILD;
 const folder = fs.mkdtempSync(join(tmpdir(), "nescd-page-"));
@@ -42,13 +42,6 @@ begin
 end.
 `;
 
-function findChromium() {
-  const paths = process.env.PATH.split(delimiter).map((place) => join(place, "chromium"));
-  const path = process.env.CHROMIUM ?? paths.find(fs.existsSync);
-  assert.ok(path, "install chromium, or name it in $CHROMIUM");
-  return path;
-}
-
 async function startDaemon() {
   const tokens = ["--tokens", join(folder, "tokens")];
   execFileSync(join(BUILD, "nescd"), [...tokens, "--new-token", "team", "other"]);
@@ -74,7 +67,7 @@ function instrument() {
 
 before(async () => {
   await startDaemon();
-  browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
+  browser = await launchChromium();
   context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
   await context.addInitScript(instrument);
   context.on("request", (request) => requests.push(request.url()));
@@ -100,6 +93,7 @@ const status = (text, tab = page) => tab.locator("#status", { hasText: text }).w
 const built = () => status(/^Built/);
 const fileNames = () => page.locator("#files button").allTextContents();
 const click = (name) => page.getByRole("button", { name, exact: true }).click();
+const drop = (name) => dropOn(page, join(folder, name));
 const listed = (name) => page.locator("#files").getByText(name, { exact: true }).waitFor();
 
 async function type(text) {
@@ -119,13 +113,6 @@ function write(files) {
     fs.mkdirSync(dirname(join(folder, name)), { recursive: true });
     fs.writeFileSync(join(folder, name), content);
   }
-}
-
-async function drop(name) {
-  const session = await context.newCDPSession(page);
-  const data = { items: [], files: [join(folder, name)], dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"])
-    await session.send("Input.dispatchDragEvent", { type, x: 500, y: 200, data });
 }
 
 function lamp(isRed) {

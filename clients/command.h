@@ -74,6 +74,10 @@ Status command_build(Invocation *invocation, const char *source, BuiltProgram *p
 // resolve inside its root or an --allow folder; such a path needs `command_build` first.
 typedef enum { NAMED_BY_USER, NAMED_BY_PROJECT } PathOrigin;
 
+// Whether the project may name `path`. Ask before looking at it, so that no message tells what
+// exists outside.
+bool command_allows(Invocation *invocation, const char *path);
+
 // Paths are absolute or relative to the working folder. Both print why they fail. Reading takes
 // at most `limit` bytes, and adds a zero byte after them. Writing goes by rename, and makes
 // missing folders.

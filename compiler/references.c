@@ -1,5 +1,6 @@
 // references.c: what a source or an asset names, for clients that gather a program's files.
 #include "compiler/assets/art.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/syntax/tree.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ FileReferences compiler_references(Arena *arena, const InputFile *file) {
     if (!is_source_name(file->name) && art_references(arena, file->content, &found.files))
         return found;
     Names assets = {0};
-    found = syntax_references(arena, file->content, &assets);
+    found = syntax_references(arena, plaintext_decode(arena, file->content), &assets);
     VECTOR(const char *) files = {0};
     for (size_t i = 0; i < found.files.count; i++)
         VECTOR_PUSH(arena, files, found.files.items[i]);

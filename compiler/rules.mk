@@ -2,7 +2,7 @@
 RUNTIME_FILES := $(call files,runtime,*.nsp)
 COMPILER_FILES := $(call files,compiler,*.[ch]) $(call files,compiler,*.def) $(RUNTIME_FILES)
 COMPILER_LIBRARY := $(BUILD)/libcompiler.a
-COMPILER_LIBS := -ljansson -lpng -lexpat -lz -lnettle -lm
+COMPILER_LIBS := -ljansson -lpng -lexpat -lz -lnettle -lunistring -lm
 
 $(BUILD)/generated/runtime.c: compiler/embed.sh $(RUNTIME_FILES)
 	@mkdir -p $(@D)

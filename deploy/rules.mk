@@ -20,6 +20,9 @@ demo: all ## build an example through a daemon, replay it, and leave its ROM and
 $(BUILD)/%.1: deploy/man/%.1.in deploy/man/render.sh $(BUILD)/%
 	@deploy/man/render.sh $< $(BUILD)/$* $(VERSION) >$@
 
+# Made beforehand, so that `sudo make install` leaves no file of root's in the build folder.
+all: $(BUILD)/nescd.1 $(BUILD)/nescd-client.1
+
 # Pairs of a source and its place under $(PREFIX).
 INSTALLED_PROGRAMS = $(BUILD)/nescd:bin/nescd $(CLIENT):bin/nescd-client
 INSTALLED_DATA = \

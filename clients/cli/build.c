@@ -180,6 +180,10 @@ Status command_build(Invocation *invocation, const char *source, BuiltProgram *p
     return status;
 }
 
+bool command_allows(Invocation *invocation, const char *path) {
+    return sandbox_check(&invocation->sandbox, path) == 0;
+}
+
 Status command_read(Invocation *invocation, const char *path, PathOrigin origin, size_t limit,
                     Bytes *content) {
     int error = sandbox_read(&invocation->sandbox, path, origin, limit, content);

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_LINKS = 40 };
+
 const char *file_error_text(int error) {
     switch (error) {
     case FILE_OUTSIDE: return "it lies outside the project";
@@ -82,18 +84,49 @@ static bool holds(const Sandbox *sandbox, const char *real) {
     return false;
 }
 
-int sandbox_check(Sandbox *sandbox, const char *path) {
-    const char *real;
-    while (!(real = path_real(sandbox->arena, path))) {
-        struct stat status;
-        const char *folder = path_folder(sandbox->arena, path);
-        // Where a dangling link, or `..` after a missing folder, leads is not known yet.
-        if (lstat(path, &status) == 0 || strcmp(path_name(path), "..") == 0 ||
-            !strcmp(folder, path))
-            return FILE_OUTSIDE;
-        path = folder;
+// Whether `real` is in the sandbox or above it, and so known to exist.
+static bool is_on_the_way(const Sandbox *sandbox, const char *real) {
+    for (uint32_t i = 0; i < sandbox->folders.count; i++)
+        if (path_is_inside(sandbox->folders.items[i], real))
+            return true;
+    return holds(sandbox, real);
+}
+
+// Where `path` leads from the real folder `at`, whether or not anything is there. Unlike realpath,
+// it gives up on a link that passes through a foreign folder and climbs back, since that would tell
+// whether the folder exists.
+static const char *follow(Sandbox *sandbox, const char *at, const char *path, unsigned *links) {
+    Arena *arena = sandbox->arena;
+    bool is_link = *links > 0, is_missing = false;
+    at = *path == '/' ? "/" : at;
+    char *rest = arena_string(arena, path, strlen(path)), target[PATH_MAX];
+    for (const char *part; at && (part = strsep(&rest, "/"));) {
+        if (strcmp(part, "..") == 0) {
+            if (is_missing || (is_link && !is_on_the_way(sandbox, at)))
+                return NULL;
+            at = path_folder(arena, at);
+        } else if (*part && strcmp(part, ".") != 0) {
+            const char *next = path_join(arena, at, part);
+            ssize_t size = readlink(next, target, sizeof target);
+            is_missing = size < 0 && errno != EINVAL;
+            // A path too long to examine could still be opened by a shorter spelling.
+            if (strlen(next) >= PATH_MAX || (size >= 0 && ++*links > MOST_LINKS))
+                return NULL;
+            at = size < 0 ? next
+                          : follow(sandbox, at, arena_string(arena, target, (size_t)size), links);
+        }
     }
-    return holds(sandbox, real) ? 0 : FILE_OUTSIDE;
+    return at;
+}
+
+int sandbox_check(Sandbox *sandbox, const char *path) {
+    ArenaMark mark = arena_mark(sandbox->arena);
+    unsigned links = 0;
+    const char *working = *path == '/' ? "/" : path_real(sandbox->arena, ".");
+    const char *real = follow(sandbox, working, path, &links);
+    int error = real && holds(sandbox, real) ? 0 : FILE_OUTSIDE;
+    arena_release(sandbox->arena, mark);
+    return error;
 }
 
 Stamp stamp_of(const char *path) {
@@ -128,13 +161,14 @@ int file_read_descriptor(Arena *arena, int file, size_t expected, size_t limit, 
 int sandbox_read(Sandbox *sandbox, const char *path, PathOrigin origin, size_t limit,
                  Bytes *content) {
     sandbox_stamp(sandbox, path);
-    struct stat status;
-    if (stat(path, &status))
-        return errno;
-    // Checked before opening, which can block on a pipe or act on a device.
+    // Checked first, so that the answer does not tell what exists outside.
     int error = origin == NAMED_BY_PROJECT ? sandbox_check(sandbox, path) : 0;
     if (error)
         return error;
+    // Checked before opening, which can block on a pipe or act on a device.
+    struct stat status;
+    if (stat(path, &status))
+        return errno;
     if (S_ISDIR(status.st_mode) || (origin == NAMED_BY_PROJECT && !S_ISREG(status.st_mode)))
         return FILE_NOT_REGULAR;
     if ((uint64_t)status.st_size > limit)

@@ -1,6 +1,7 @@
 // gather.c: follows `uses` and asset paths from the entry, breadth first.
 #include "clients/cli/gather.h"
 #include "clients/cli/manifest.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ enum { MAX_FILES = 1024, MAX_TOTAL_BYTES = 64 << 20, MAX_LOOKUPS = 4096, MAX_REF
 typedef struct {
     const char *key;
     Names names;
+    bool is_outside;
 } Listing;
 
 // Where a file is named: as `text`, in the gathered file `file`.
@@ -42,24 +44,27 @@ static Names names_of(NameList list) {
     return (Names){list.items, list.count};
 }
 
-static Names list_folder(Gatherer *g, const char *key) {
+// The result lasts until the next call.
+static const Listing *list_folder(Gatherer *g, const char *key) {
     for (uint32_t i = 0; i < g->listings.count; i++)
         if (strcmp(g->listings.items[i].key, key) == 0)
-            return g->listings.items[i].names;
-    Names names = sandbox_list(&g->project->sandbox, project_path(g->project, key));
-    VECTOR_PUSH(g->arena, g->listings, (Listing){key, names});
-    return names;
+            return &g->listings.items[i];
+    Sandbox *sandbox = &g->project->sandbox;
+    const char *path = project_path(g->project, key);
+    Listing listing = {key, sandbox_list(sandbox, path), sandbox_check(sandbox, path) != 0};
+    VECTOR_PUSH(g->arena, g->listings, listing);
+    return &g->listings.items[g->listings.count - 1];
 }
 
-// The key as the disk spells it. Projects from Windows and macOS rely on letter case not counting.
+// The key as the disk spells it. Projects from Windows and macOS rely on names that are only alike.
 static const char *match_case(Gatherer *g, const char *key) {
     const char *matched = ".";
     char *rest = arena_string(g->arena, key, strlen(key));
     for (const char *part; (part = strsep(&rest, "/"));) {
-        Names names = list_folder(g, matched);
+        Names names = list_folder(g, matched)->names;
         size_t count = strcmp(part, "..") == 0 || names_contain(names, part);
         for (size_t i = 0, exact = count; i < names.count && !exact; i++) {
-            if (strcasecmp(names.items[i], part) == 0) {
+            if (plaintext_alike(names.items[i], part)) {
                 part = names.items[i];
                 count++;
             }
@@ -73,12 +78,12 @@ static const char *match_case(Gatherer *g, const char *key) {
 
 static void place_at_mention(Gatherer *g, Mention mention, Diagnostic *diagnostic) {
     const InputFile *file = &g->files.items[mention.file];
-    size_t length = mention.text ? strlen(mention.text) : 0;
-    const uint8_t *at =
-        length ? memmem(file->content.data, file->content.size, mention.text, length) : NULL;
-    uint32_t offset = at ? (uint32_t)(at - file->content.data) : 0;
     Build finder = {.arena = g->arena};
     FileId id = source_add(&finder, file->name, file->content, false);
+    Bytes text = finder.sources.items[id].content;
+    size_t length = mention.text ? strlen(mention.text) : 0;
+    const uint8_t *at = length ? memmem(text.data, text.size, mention.text, length) : NULL;
+    uint32_t offset = at ? (uint32_t)(at - text.data) : 0;
     Position start = source_position(&finder, id, offset);
     Position end = source_position(&finder, id, at ? offset + (uint32_t)length : 0);
     diagnostic->file = file->name;
@@ -148,7 +153,7 @@ static int obtain(Gatherer *g, const char *key, uint32_t *index) {
     const UserFile *named = find_user_file(g->project, key);
     PathOrigin origin = named ? NAMED_BY_USER : NAMED_BY_PROJECT;
     int error = read_file(g, key, named ? named->path : project_path(g->project, key), origin);
-    if (error != ENOENT || !(key = match_case(g, key)))
+    if ((error != ENOENT && error != FILE_OUTSIDE) || !(key = match_case(g, key)))
         return error;
     if ((*index = index_of(g, key)) < g->files.count)
         return 0;
@@ -168,11 +173,9 @@ static void add_file(Gatherer *g, const char *key, Mention mention) {
         return;
     uint32_t index;
     int error = obtain(g, key, &index);
-    // The same answer whether it exists or not, so that a build's log reveals nothing.
-    if (error && !(mention.may_be_unused && is_missing(error)) &&
-        !find_user_file(g->project, key) &&
-        sandbox_check(&g->project->sandbox, project_path(g->project, key)))
-        error = FILE_OUTSIDE;
+    // Whether or not it exists. The compiler names it if it turns out to be needed.
+    if (error == FILE_OUTSIDE && mention.may_be_unused && strncmp(key, "../", 3) == 0)
+        return;
     if (error)
         VECTOR_PUSH(g->arena, g->failed, key);
     else if (mention.follows)
@@ -190,9 +193,17 @@ static void add_file(Gatherer *g, const char *key, Mention mention) {
 
 // Adds every spelling, so that the compiler can say when there are two.
 static bool add_unit_from(Gatherer *g, const char *folder, const char *name, Mention mention) {
-    Names names = list_folder(g, folder);
-    if (names.count == 0 && (folder = match_case(g, folder)))
-        names = list_folder(g, folder);
+    const Listing *listing = list_folder(g, folder);
+    const char *spelled =
+        listing->is_outside || !listing->names.count ? match_case(g, folder) : NULL;
+    listing = list_folder(g, spelled ? spelled : folder);
+    if (listing->is_outside) { // whatever it holds
+        refuse(g, mention, text_format(g->arena, "the unit folder %s", folder),
+               file_error_text(FILE_OUTSIDE), hint_for(FILE_OUTSIDE));
+        return true;
+    }
+    Names names = listing->names;
+    folder = listing->key;
     bool found = false;
     for (size_t i = 0; i < names.count; i++) {
         if (strcasecmp(names.items[i], name) == 0) {

@@ -1,6 +1,7 @@
 // manifest.c: reads nescd.json. Beside "entry" and "output", its keys are the protocol's options.
 #include "clients/cli/manifest.h"
 #include "compiler/base/build.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "daemon/service.h"
 
@@ -134,11 +135,11 @@ static const char *check_paths(Arena *arena, Manifest *manifest) {
 }
 
 const char *manifest_parse(Arena *arena, Bytes text, Manifest *manifest) {
+    text = plaintext_decode(arena, text);
     if (memchr(text.data, 0, text.size))
-        return "it is not UTF-8 text\nIf it is UTF-16, save it again as UTF-8.";
-    uint32_t mark = source_mark_size(text);
+        return "it has a zero byte\nSave it again as UTF-8.";
     json_error_t error;
-    json_t *object = json_loadb((const char *)text.data + mark, text.size - mark,
+    json_t *object = json_loadb((const char *)text.data, text.size,
                                 JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
     if (!object)
         return text_format(arena,

@@ -44,14 +44,25 @@ static bool trusts_manifest(const struct stat *link, const char *path, const cha
     return path_is_inside(folder, working) || (folder == start && !path_is_inside(working, folder));
 }
 
-// The folder of the nearest nescd.json in or above `start`, or NULL.
+// Its name as `folder` spells it. Listing is too dear to do in every folder up to the top.
+static const char *manifest_name_in(Sandbox *sandbox, const char *folder) {
+    Names names = sandbox_list(sandbox, folder);
+    for (size_t i = 0; i < names.count; i++)
+        if (strcasecmp(names.items[i], MANIFEST_NAME) == 0)
+            return names.items[i];
+    return MANIFEST_NAME;
+}
+
+// The path of the nearest nescd.json in or above `start`, or NULL.
 static const char *find_manifest(Sandbox *sandbox, const char *start, const char *working) {
     for (const char *folder = start;; folder = path_folder(sandbox->arena, folder)) {
         const char *path = path_join(sandbox->arena, folder, MANIFEST_NAME);
         struct stat link;
         sandbox_stamp(sandbox, path);
+        if (lstat(path, &link) != 0 && (folder == start || strcmp(folder, working) == 0))
+            path = path_join(sandbox->arena, folder, manifest_name_in(sandbox, folder));
         if (lstat(path, &link) == 0 && trusts_manifest(&link, path, folder, start, working))
-            return folder;
+            return path;
         if (strcmp(folder, "/") == 0)
             return NULL;
     }
@@ -81,7 +92,8 @@ static Status find_entry(Project *project) {
     }
     if (programs.count == 0)
         return command_fail(STATUS_USAGE,
-                            "no program in %s\nName a source file, or start a game with "
+                            "no program in %s\nThat is a file whose name ends in .nsp and whose "
+                            "first word is `program`.\nName a source file, or start a game with "
                             "'nescd-client new FOLDER'.",
                             project->root);
     if (programs.count > 1)
@@ -214,13 +226,14 @@ static Status settle_entry(Project *project, Manifest *manifest, const char *sta
 
 static Status load_from(Invocation *invocation, Project *project, const char *start,
                         const char *name, const char *working) {
-    const char *manifest_folder = find_manifest(&project->sandbox, start, working);
-    project->root = manifest_folder ? manifest_folder : start;
+    const char *found = find_manifest(&project->sandbox, start, working);
+    project->root = found ? path_folder(invocation->arena, found) : start;
     VECTOR_PUSH(invocation->arena, project->sandbox.folders, project->root);
     Manifest manifest = {0};
     Status status = allow_folders(invocation, project, "allow");
-    if (!status && manifest_folder)
-        status = manifest_read(&project->sandbox, project_path(project, MANIFEST_NAME), &manifest);
+    if (!status && found)
+        status =
+            manifest_read(&project->sandbox, project_path(project, path_name(found)), &manifest);
     if (!status)
         status = settle_entry(project, &manifest, start, name);
     if (status)

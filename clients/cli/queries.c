@@ -1,7 +1,7 @@
 // queries.c: the commands `explain`, `stats` and `call`.
 #include "clients/cli/backend.h"
 #include "clients/cli/terminal.h"
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,7 +75,8 @@ static Status run_call(Invocation *invocation) {
             file_read_descriptor(invocation->arena, STDIN_FILENO, 0, MAX_PARAMS_BYTES, &input);
         if (error)
             return command_fail(STATUS_USAGE, "cannot read the input: %s", file_error_text(error));
-        params = (const char *)input.data + source_mark_size(input);
+        input = plaintext_decode(invocation->arena, input);
+        params = arena_string(invocation->arena, (const char *)input.data, input.size);
     }
     if (params) {
         json_error_t error;

@@ -2,6 +2,7 @@
 // whatever tabs and wide characters come before it.
 #include "clients/cli/report.h"
 #include "clients/cli/terminal.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
 #include <locale.h>
@@ -117,7 +118,9 @@ void report_diagnostic(Text *output, const Diagnostic *diagnostic, const char *p
                 style.plain, style.bold);
     add_indented(output, diagnostic->message, "\n        ");
     text_printf(output, "%s\n", style.plain);
-    if (source.size && !memchr(source.data, 0, source.size < 16 ? source.size : 16))
+    bool is_binary = source.size && !plaintext_has_utf16_mark(source) &&
+                     memchr(source.data, 0, source.size < 16 ? source.size : 16);
+    if (source.size && !is_binary)
         add_excerpt(output, diagnostic, source, style);
     if (diagnostic->hint && *diagnostic->hint) {
         text_printf(output, "      %s=%s %shint:%s ", style.gutter, style.plain, style.bold,

@@ -6,6 +6,8 @@
 // With `binary 1`, one "|" is followed by a byte of commands and a byte for each pad, per frame.
 #include "clients/replay/movie.h"
 
+#include "compiler/base/plaintext.h"
+
 #include <ctype.h>
 #include <nettle/base16.h>
 #include <nettle/base64.h>
@@ -56,14 +58,6 @@ static bool take_prefix(Bytes *text, const char *prefix) {
 
 static bool is_word(Bytes text, const char *word) {
     return take_prefix(&text, word) && text.size == 0;
-}
-
-static Bytes take_line(Reader *reader) {
-    Bytes line = take_until(&reader->rest, "\r\n");
-    if (reader->rest.size && line.data[line.size] == '\r')
-        take_prefix(&reader->rest, "\n");
-    reader->line++;
-    return trimmed(line);
 }
 
 static bool read_number(Bytes text, uint32_t *number) {
@@ -177,7 +171,8 @@ static const char *read_lines(Reader *reader) {
     while (!error && reader->rest.size && reader->movie->frames.count < reader->length) {
         if (reader->binary && reader->rest.data[0] == '|')
             return read_binary_records(reader);
-        Bytes line = take_line(reader);
+        Bytes line = plaintext_take_line(&reader->rest);
+        reader->line++;
         if (line.size && (line.data[0] == '|' || reader->movie->frames.count))
             error = read_record(reader, line);
         else if (line.size)
@@ -188,10 +183,8 @@ static const char *read_lines(Reader *reader) {
 
 const char *movie_read(Arena *arena, Bytes file, Movie *movie) {
     *movie = (Movie){0};
-    take_prefix(&file, "\xEF\xBB\xBF");
+    file = plaintext_decode(arena, file);
     Bytes start = trimmed(file);
-    if (take_prefix(&start, "\xFF\xFE") || take_prefix(&start, "\xFE\xFF"))
-        return "it is UTF-16 text; save it as UTF-8";
     if (!take_prefix(&start, "version"))
         return "it is not an FCEUX movie: an .fm2 file starts with `version 3`";
     Reader reader = {.arena = arena,

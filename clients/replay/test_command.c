@@ -1,6 +1,7 @@
 // test_command.c: `nescd-client test`.
 #include "clients/replay/report.h"
 #include "clients/replay/script/script.h"
+#include "compiler/base/plaintext.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -120,6 +121,9 @@ static Status read_scripts(Run *run) {
     const char *root = run->settings.subject->root;
     if (!run->scripts.count && !root)
         return command_fail(STATUS_USAGE, "a ROM belongs to no project; name the scripts too");
+    if (!run->scripts.count && !command_allows(run->settings.invocation, tests_folder(run)))
+        return command_fail(STATUS_USAGE, "cannot read %s: it lies outside the project",
+                            tests_folder(run));
     if (!run->scripts.count)
         find_scripts(run);
     for (uint32_t i = 0; i < run->scripts.count; i++) {
@@ -130,6 +134,7 @@ static Status read_scripts(Run *run) {
                                      MAX_SCRIPT_SIZE, &script->text);
         if (status)
             return status;
+        script->text = plaintext_decode(run->arena, script->text);
     }
     return STATUS_DONE;
 }

@@ -93,6 +93,7 @@ static inline size_t level_size(const Level *level) {
 typedef struct {
     const char *name;
     int32_t value;
+    const char *text; // if it is no number
 } ObjectField;
 
 typedef VECTOR(ObjectField) ObjectFields;

@@ -1,6 +1,7 @@
 // assets.c: the assets of a fixed size: tiles, nametables and collision maps.
 #include "compiler/assets/assets.h"
 
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
 #include <string.h>
@@ -9,7 +10,9 @@ const InputFile *asset_find(Build *build, const char *name, const char *what, Di
     const InputFile *file = source_find(build, name);
     if (!file) {
         Diag *d = diag_error(build, missing, (Span){0}, "the %s `%s` does not exist", what, name);
-        diag_hint(build, d, "check the path, which is relative to the project's folder");
+        diag_hint(build, d,
+                  "check the path: a flag's is relative to the source's folder, and one in "
+                  "nescd.json to that file");
     }
     return file;
 }
@@ -71,27 +74,6 @@ const uint8_t *asset_read_nametable(Build *build) {
     return NULL;
 }
 
-static bool is_blank(uint8_t byte) {
-    return byte == ' ' || byte == '\t';
-}
-
-// Takes the first line off `text`, and gives it without the blanks around it.
-static Bytes take_line(Bytes *text) {
-    size_t end = 0;
-    while (end < text->size && text->data[end] != '\n' && text->data[end] != '\r')
-        end++;
-    size_t next = end + (end < text->size);
-    if (next < text->size && text->data[end] == '\r' && text->data[next] == '\n')
-        next++;
-    Bytes line = {text->data, end};
-    *text = (Bytes){text->data + next, text->size - next};
-    while (line.size && is_blank(line.data[line.size - 1]))
-        line.size--;
-    while (line.size && is_blank(line.data[0]))
-        line = (Bytes){line.data + 1, line.size - 1};
-    return line;
-}
-
 // What is wrong with a row of the collision map; NULL if nothing is.
 static const char *read_collision_row(Arena *arena, Bytes line, uint8_t *bits) {
     for (size_t column = 0; column < line.size; column++) {
@@ -108,7 +90,7 @@ static const char *read_collision_row(Arena *arena, Bytes line, uint8_t *bits) {
 static const char *read_collision_rows(Arena *arena, Bytes text, uint8_t *map) {
     size_t rows = 0;
     for (size_t number = 1; text.size; number++) {
-        Bytes line = take_line(&text);
+        Bytes line = plaintext_take_line(&text);
         if (!line.size)
             continue;
         const char *fault = rows == SCREEN_ROWS
@@ -125,15 +107,15 @@ const uint8_t *asset_read_collision_map(Build *build, const char *name) {
     const InputFile *file = asset_find(build, name, "collision map", E_COLLISION_MISSING);
     if (!file)
         return NULL;
-    uint32_t mark = source_mark_size(file->content);
-    Bytes text = {mark ? file->content.data + mark : file->content.data, file->content.size - mark};
+    Bytes text = plaintext_decode(build->arena, file->content);
     uint8_t *map = arena_zeroed(build->arena, COLLISION_MAP_BYTES);
     const char *fault = read_collision_rows(build->arena, text, map);
     if (!fault)
         return map;
     Diag *d =
         diag_error(build, E_COLLISION_SHAPE, (Span){0}, "the collision map `%s`%s", name, fault);
-    diag_hint(build, d, "write %d lines of %d characters in UTF-8, 0 for open and 1 for solid",
+    diag_hint(build, d,
+              "write %d lines of %d characters, 0 for open and 1 for solid, with nothing between",
               SCREEN_ROWS, SCREEN_COLUMNS);
     return NULL;
 }

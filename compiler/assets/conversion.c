@@ -2,6 +2,7 @@
 #include "compiler/assets/conversion.h"
 
 #include "compiler/assets/levels/levels.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
 #include <nettle/sha2.h>
@@ -43,10 +44,13 @@ bool conversion_refuse_part(Conversion *c, const char *noun, const char *const *
         text_printf(&list, "%s`%.60s`", i ? ", " : "", names[i]);
     if (count > MOST_NAMES_LISTED)
         text_printf(&list, " and %u more", count - MOST_NAMES_LISTED);
-    return conversion_fail(
-        c, E_ASSET_PART,
-        text_format(c->scratch, "after the `#`, write a %s's name, or its position from 1", noun),
-        "it has no %s `%s`, only %s", noun, c->name->selector, text_string(&list));
+    const char *hint =
+        plaintext_is_utf8(text_string(&list)) && plaintext_is_utf8(c->name->selector)
+            ? text_format(c->scratch, "after the `#`, write a %s's name, or its position from 1",
+                          noun)
+            : "the accents of a name are not UTF-8; after the `#`, write its position from 1";
+    return conversion_fail(c, E_ASSET_PART, hint, "it has no %s `%s`, only %s", noun,
+                           c->name->selector, text_string(&list));
 }
 
 const InputFile *conversion_find(Conversion *c, const InputFile *from, const char *path) {

@@ -2,7 +2,7 @@
 #include "compiler/assets/document.h"
 
 #include "compiler/assets/levels/levels.h"
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 
 #include <expat.h>
 #include <jansson.h>
@@ -115,8 +115,9 @@ static void on_doctype(void *builder, const char *name, const char *system, cons
         run_step(builder, refuse_entity, name);
 }
 
-static void read_xml(Builder *b, Bytes text, unsigned long lines_before) {
-    b->parser = XML_ParserCreate(NULL);
+// Without an `encoding`, it is the one that the text declares.
+static void read_xml(Builder *b, Bytes text, const char *encoding, unsigned long lines_before) {
+    b->parser = XML_ParserCreate(encoding);
     b->is_exhausted = !b->parser;
     if (!b->parser)
         return;
@@ -131,8 +132,8 @@ static void read_xml(Builder *b, Bytes text, unsigned long lines_before) {
     unsigned long line = XML_GetCurrentLineNumber(b->parser) + lines_before;
     XML_ParserFree(b->parser);
     if (!is_read && !b->fault && !b->is_exhausted)
-        b->fault =
-            text_format(b->arena, "its XML is damaged or cut short in line %lu: %s", line, error);
+        b->fault = text_format(
+            b->arena, "its XML is damaged, cut short or not UTF-8 in line %lu: %s", line, error);
 }
 
 static void add_integer(Text *text, const json_t *value) {
@@ -218,18 +219,19 @@ static bool is_space(char character) {
 Document document_read(Arena *arena, Bytes content) {
     if (mapfab_is_binary(content))
         return mapfab_read_binary(arena, content);
-    size_t start = source_mark_size(content);
+    const char *encoding = plaintext_has_utf16_mark(content) ? "UTF-8" : NULL;
+    content = plaintext_decode(arena, content);
+    size_t start = 0;
     unsigned long lines = 0;
     for (; start < content.size && is_space((char)content.data[start]); start++)
         lines += content.data[start] == '\n';
     if (start == content.size)
         return (Document){.fault = "it is empty"};
     Bytes text = {content.data + start, content.size - start};
-    bool is_utf16 = text.size > 1 && text.data[0] + text.data[1] == 0xFE + 0xFF;
     Element top = {0};
     Builder b = {arena, .path = {&top}, .characters = {.arena = arena}};
-    if (*text.data == '<' || is_utf16)
-        read_xml(&b, text, lines);
+    if (*text.data == '<')
+        read_xml(&b, text, encoding, lines);
     else if (*text.data == '{')
         read_json(&b, text, lines);
     else

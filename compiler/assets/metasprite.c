@@ -4,10 +4,11 @@
 // the first fault is noted, in a fixed buffer. After a fault the readers give harmless values.
 #include "compiler/assets/metasprite.h"
 
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 
 #include <ctype.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -67,13 +68,13 @@ PRINTF_LIKE(3, 4) static void fail(Reader *r, DiagCode code, const char *format,
 static int read_ranged(Reader *r, json_t *object, const char *key, int low, int high,
                        DiagCode out_of_range) {
     json_t *field = json_object_get(object, key);
-    json_int_t value = json_integer_value(field);
-    if (!json_is_integer(field))
+    double value = json_number_value(field); // some writers of JSON give 8 as 8.0
+    if (!json_is_number(field) || value != floor(value))
         fail(r, E_METASPRITE_INVALID, "\"%s\" %s", key, field ? "is no integer" : "is missing");
     else if (low == high && value != low)
-        fail(r, out_of_range, "\"%s\" is %lld, not %d", key, value, low);
+        fail(r, out_of_range, "\"%s\" is %.15g, not %d", key, value, low);
     else if (value < low || value > high)
-        fail(r, out_of_range, "\"%s\" is %lld, outside %d..%d", key, value, low, high);
+        fail(r, out_of_range, "\"%s\" is %.15g, outside %d..%d", key, value, low, high);
     return r->fault ? low : (int)value;
 }
 
@@ -282,8 +283,8 @@ static void read_root(Reader *r, json_t *root) {
     const char *given = json_string_value(json_object_get(root, "format"));
     if (!given || strcmp(given, format) != 0)
         fail(r, E_METASPRITE_FORMAT, "\"format\" is not \"%s\"", format);
-    if (json_integer_value(json_object_get(root, "version")) != 2)
-        fail(r, E_METASPRITE_VERSION, "\"version\" is not 2");
+    if (json_number_value(json_object_get(root, "version")) != 2)
+        fail(r, E_METASPRITE_VERSION, "\"version\" is not the number 2");
     read_name(r, root);
     read_sections(r, root);
     json_t *animations =
@@ -306,10 +307,9 @@ static void read_text(Reader *r, Bytes text) {
         fail(r, E_METASPRITE_LIMIT, "it has over %d JSON values", MOST_JSON_VALUES);
         return;
     }
-    uint32_t mark = source_mark_size(text);
     json_error_t error;
-    json_t *root = json_loadb(text.size ? (const char *)text.data + mark : "", text.size - mark,
-                              JSON_DECODE_ANY, &error);
+    json_t *root =
+        json_loadb(text.size ? (const char *)text.data : "", text.size, JSON_DECODE_ANY, &error);
     if (root)
         read_root(r, root);
     else
@@ -333,11 +333,12 @@ static Bytes convert(Build *build, const InputFile *file) {
     ArenaMark mark = arena_mark(build->scratch);
     Reader *r = arena_take(build->scratch, sizeof *r);
     r->counts = (Counts){0};
-    r->names = arena_take(build->scratch, file->content.size + 1);
+    Bytes text = plaintext_decode(build->scratch, file->content);
+    r->names = arena_take(build->scratch, text.size + 1);
     r->section = NULL;
     r->animation = r->frame = r->part = 0;
     r->fault = DIAG_NONE;
-    read_text(r, file->content);
+    read_text(r, text);
     Bytes block = {0};
     if (r->fault) {
         Diag *d = diag_error(build, r->fault, (Span){0}, "the metasprite file `%s`: %s", file->name,

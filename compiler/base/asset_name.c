@@ -1,6 +1,7 @@
 // asset_name.c: the file and the part that a constant's text names.
 #include "compiler/base/asset_name.h"
 
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/diagnostics/diagnostics.h"
 
@@ -38,17 +39,22 @@ AssetText asset_split(Arena *arena, const char *text) {
                        part.size ? arena_string(arena, (const char *)part.data, part.size) : NULL};
 }
 
-uint32_t asset_choose(const char *selector, const char *const *names, uint32_t count) {
+uint32_t asset_choose(Arena *arena, const char *selector, const char *const *names,
+                      uint32_t count) {
     if (!selector)
         return 0;
-    size_t length = strlen(selector);
+    uint32_t alike = count, alike_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        Bytes name = without_outer_spaces(names[i]);
-        if (name.size == length && memcmp(name.data, selector, length) == 0)
+        Bytes bare = without_outer_spaces(names[i]);
+        const char *name = arena_string(arena, (const char *)bare.data, bare.size);
+        if (strcmp(name, selector) == 0)
             return i;
+        if (plaintext_alike(name, selector) && !alike_count++)
+            alike = i;
     }
+    size_t length = strlen(selector);
     if (length > LONGEST_POSITION || strspn(selector, "0123456789") != length)
-        return count;
+        return alike_count == 1 ? alike : count;
     unsigned long position = strtoul(selector, NULL, 10);
     return position >= 1 && position <= count ? (uint32_t)position - 1 : count;
 }
@@ -70,7 +76,14 @@ void asset_report_missing(Build *build, Span span, const char *path, const char 
         return;
     }
     Diag *diag = diag_error(build, E_FILE_MISSING, span, "there is no file %s%s", path, by);
-    diag_hint(build, diag,
-              "a path is relative to %s; with curl, send it as -F 'file=@%s;filename=%s'",
-              from ? "the file that names it" : "its source file", path, path);
+    if (!plaintext_is_utf8(path))
+        diag_hint(build, diag, "its accents are not UTF-8; save the file that names it as UTF-8");
+    else if (from && strncmp(path, "../", 3) == 0)
+        diag_hint(build, diag,
+                  "nothing outside the project is looked for: copy it in or, if you trust the "
+                  "project, pass --allow with its folder");
+    else
+        diag_hint(build, diag,
+                  "a path is relative to %s; with curl, send it as -F 'file=@%s;filename=%s'",
+                  from ? "the file that names it" : "its source file", path, path);
 }

@@ -20,8 +20,9 @@ AssetText asset_split(Arena *arena, const char *text);
 bool asset_has_extension(const char *path, size_t length);
 
 // The position, from 0, of the level or song that `selector` chooses among `count` names: the
-// first exact match, outer spaces aside, else its position from 1. `count` if there is none.
-uint32_t asset_choose(const char *selector, const char *const *names, uint32_t count);
+// first exact match, outer spaces aside, else its position from 1, else the only name that is
+// alike. `count` if there is none.
+uint32_t asset_choose(Arena *arena, const char *selector, const char *const *names, uint32_t count);
 
 // Reports that the request lacks the file `path`, which the file `from` names, or with NULL a
 // source.

@@ -1,15 +1,17 @@
 // source.c: file names, and a table of line starts for each file in which a place is asked for.
 #include "compiler/base/source.h"
 
+#include "compiler/base/plaintext.h"
+
 #include <string.h>
-#include <strings.h>
 
 enum { CHECKPOINT_BYTES = 64 };
 
 FileId source_add(Build *build, const char *name, Bytes content, bool is_runtime) {
     if (build->sources.count == 0)
         VECTOR_PUSH(build->arena, build->sources, (Source){.name = ""});
-    Source source = {.name = name, .content = content, .is_runtime = is_runtime};
+    Source source = {
+        .name = name, .content = plaintext_decode(build->arena, content), .is_runtime = is_runtime};
     VECTOR_PUSH(build->arena, build->sources, source);
     return build->sources.count - 1;
 }
@@ -55,22 +57,18 @@ const char *source_path(Arena *arena, const char *from, const char *path) {
 const InputFile *source_find(Build *build, const char *name) {
     const CompileRequest *request = build->request;
     const char *wanted = source_path(build->arena, NULL, name);
-    const InputFile *similar = NULL;
-    size_t similar_count = 0;
+    for (size_t i = 0; i < request->file_count; i++)
+        if (strcmp(request->files[i].name, wanted) == 0)
+            return &request->files[i];
+    const InputFile *alike = NULL;
     for (size_t i = 0; i < request->file_count; i++) {
-        const InputFile *file = &request->files[i];
-        if (strcasecmp(file->name, wanted) != 0)
+        if (!plaintext_alike(request->files[i].name, wanted))
             continue;
-        if (strcmp(file->name, wanted) == 0)
-            return file;
-        similar = file;
-        similar_count++;
+        if (alike)
+            return NULL;
+        alike = &request->files[i];
     }
-    return similar_count == 1 ? similar : NULL;
-}
-
-uint32_t source_mark_size(Bytes content) {
-    return content.size >= 3 && memcmp(content.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    return alike;
 }
 
 uint32_t source_character_size(const uint8_t *at, const uint8_t *end) {
@@ -130,7 +128,7 @@ static Source *indexed_source(Build *build, FileId file) {
     if (source->line_starts.count)
         return source;
     Bytes content = source->content;
-    uint32_t start = source_mark_size(content);
+    uint32_t start = 0;
     uint32_t lf = find_byte(content, start, '\n'), cr = find_byte(content, start, '\r');
     VECTOR_PUSH(build->arena, source->line_starts, start);
     while (lf < content.size || cr < content.size) {
@@ -157,7 +155,6 @@ Position source_position(Build *build, FileId file, uint32_t offset) {
     const Source *source = indexed_source(build, file);
     const uint32_t *starts = source->line_starts.items;
     offset = offset > source->content.size ? (uint32_t)source->content.size : offset;
-    offset = offset < starts[0] ? starts[0] : offset;
     uint32_t line = 0;
     for (uint32_t count = source->line_starts.count; count > 1; count -= count / 2)
         line += starts[line + count / 2] <= offset ? count / 2 : 0;

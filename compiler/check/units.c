@@ -32,7 +32,8 @@ static Unit *add_unit(Check *c, const InputFile *input, bool is_runtime) {
     unit->bindings = ARENA_ARRAY(c->arena, Binding, unit->module.names.count);
     if (unit->module.outline.name) {
         const SyntaxNode *name = &unit->module.nodes[unit->module.outline.name];
-        unit->name = arena_string(c->arena, (const char *)input->content.data + name->at,
+        Bytes text = c->build->sources.items[unit->file].content;
+        unit->name = arena_string(c->arena, (const char *)text.data + name->at,
                                   unit->module.names.items[name->a].length);
         if (unit->module.outline.is_unit)
             unit->bindings[name->a].unit = unit->index;

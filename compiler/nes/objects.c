@@ -29,18 +29,19 @@ static Diag *refuse(const Filler *f, const LevelObject *object, const char *faul
                       f->name->file->name, object->class_name, object->x, object->y, fault);
 }
 
-static bool find_kind(const Filler *f, const LevelObject *object, const Type *kinds,
-                      int32_t *value) {
-    Suggestion close = {.wanted = object->class_name};
+// `what` is "class", or the name of the property that holds `name`.
+static bool find_member(const Filler *f, const LevelObject *object, const Type *kinds,
+                        const char *what, const char *name, int32_t *value) {
+    Suggestion close = {.wanted = name};
     for (*value = 0; *value < (int32_t)kinds->members.count; ++*value)
-        if (strcasecmp(kinds->members.items[*value], object->class_name) == 0)
+        if (strcasecmp(kinds->members.items[*value], name) == 0)
             return true;
     for (uint32_t i = 0; i < kinds->members.count; i++)
         suggestion_offer(&close, kinds->members.items[i]);
     Arena *arena = f->build->arena;
-    Diag *d =
-        refuse(f, object, text_format(arena, "has a class that is no member of `%s`", kinds->name));
-    diag_hint(f->build, d, "add a member of that name, or rename the class in the editor%s",
+    Diag *d = refuse(f, object,
+                     text_format(arena, "has a %s that is no member of `%s`", what, kinds->name));
+    diag_hint(f->build, d, "add the member `%.60s`, or rename the %s in the editor%s", name, what,
               close.best ? text_format(arena, ", perhaps to `%s`", close.best) : "");
     return false;
 }
@@ -58,11 +59,22 @@ static bool find_value(const Filler *f, const LevelObject *object, const Field *
     const ObjectField *own = art_object_field(object, field->name);
     bool is_kind = strcasecmp(field->name, "Kind") == 0 && field->type != TYPE_ERROR;
     if (is_kind && type->kind == KIND_ENUMERATION)
-        return find_kind(f, object, type, value);
-    if (is_kind && !own) {
+        return find_member(f, object, type, "class", object->class_name, value);
+    if (own && own->text && type->kind == KIND_ENUMERATION)
+        return find_member(f, object, type, text_format(f->build->arena, "`%s`", own->name),
+                           own->text, value);
+    if (is_kind && (!own || own->text)) {
         Diag *d = refuse(f, object, "has a class, which only an enumeration can hold");
         diag_hint(f->build, d, "make the type of `%s` one, with a member for each class",
                   field->name);
+        return false;
+    }
+    if (own && own->text) {
+        Diag *d =
+            refuse(f, object,
+                   text_format(f->build->arena, "has `%.60s` for `%s`, which is no whole number",
+                               own->text, field->name));
+        diag_hint(f->build, d, "write one in the editor, or make the field an enumeration");
         return false;
     }
     *value = strcasecmp(field->name, "X") == 0   ? object->x

@@ -108,8 +108,7 @@ static void resize(Arena *arena, NameTable *names, uint32_t slot_count) {
 }
 
 Lexer lexer_start(Arena *arena, Bytes text) {
-    Lexer lexer = {
-        arena, {text.data, &(Name){0}, NULL, 1, 0}, (uint32_t)text.size, source_mark_size(text)};
+    Lexer lexer = {arena, {text.data, &(Name){0}, NULL, 1, 0}, (uint32_t)text.size, 0};
     resize(arena, &lexer.names, FIRST_SLOT_COUNT);
     return lexer;
 }

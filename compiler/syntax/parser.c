@@ -1,6 +1,8 @@
 // parser.c: moving through the tokens, and saying what is wrong with one.
 #include "compiler/syntax/parser.h"
 
+#include "compiler/base/plaintext.h"
+
 #include <string.h>
 
 enum { MOST_ERRORS = 150, LONGEST_QUOTE = 40 };
@@ -84,15 +86,14 @@ static const char *stray_hint(uint8_t byte) {
 }
 
 static bool looks_like_utf16(Bytes text) {
-    return text.size >= 2 &&
-           (memcmp(text.data, "\xFF\xFE", 2) == 0 || memcmp(text.data, "\xFE\xFF", 2) == 0 ||
-            !text.data[0] != !text.data[1]);
+    return plaintext_has_utf16_mark(text) || (text.size >= 2 && !text.data[0] != !text.data[1]);
 }
 
 static void report_bad_token(Parser *p) {
     uint8_t first = p->text.data[p->token.at];
     if (p->token.at < 2 && looks_like_utf16(p->text)) {
-        report(p, E_STRAY_CHARACTER, "this file seems to be UTF-16", "save it as UTF-8");
+        report(p, E_STRAY_CHARACTER, "this file seems to be UTF-16, damaged or without its mark",
+               "save it as UTF-8");
         parser_abandon(p);
     } else if (first == '{' || first == '(') {
         p->token.end = p->token.at + (first == '{' ? 1 : 2);

@@ -1,5 +1,5 @@
 // rpc.c: JSON-RPC 2.0. Replies are joined from ready text, and never pass through Jansson.
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 #include "daemon/result.h"
 #include "daemon/server/exchange.h"
 
@@ -73,10 +73,9 @@ static void read_body(Exchange *exchange) {
         fail_whole(exchange, ERROR_PARAMS, "the request has more than 262,144 JSON values");
         return;
     }
-    // PowerShell and Notepad start their files with a byte-order mark.
-    size_t mark = source_mark_size(body);
+    body = plaintext_decode(&exchange->arena, body);
     json_error_t problem;
-    json_t *root = json_loadb((const char *)body.data + mark, body.size - mark,
+    json_t *root = json_loadb((const char *)body.data, body.size,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
     size_t count = json_is_array(root) ? json_array_size(root) : 1;
     if (!root) {

@@ -1,8 +1,9 @@
 // tokens.c: tokens are looked up by a digest with a secret salt, so that a caller cannot steer
 // the search, and the match is confirmed in constant time. No message ever quotes a token.
 #include "daemon/server/tokens.h"
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <nettle/memops.h>
@@ -15,7 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char spaces[] = " \t\r\n";
+enum { LARGEST_FILE = 64 << 20 };
+
+static const char spaces[] = " \t";
 static const char name_rule[] = "one word of at most 64 bytes of UTF-8, not starting with #";
 
 static Digest salted(const Tokens *tokens, Bytes token) {
@@ -31,12 +34,10 @@ static int compare_digests(const void *a, const void *b) {
 }
 
 static bool is_tenant_name(const char *name) {
-    Bytes bytes = bytes_of(name);
-    const uint8_t *end = bytes.data + bytes.size;
-    for (const uint8_t *at = bytes.data; at < end; at += source_character_size(at, end))
-        if (*at <= ' ' || *at == 0x7F || !source_character_size(at, end))
+    for (const char *at = name; *at; at++)
+        if ((uint8_t)*at <= ' ' || *at == 0x7F)
             return false;
-    return bytes.size > 0 && bytes.size <= MAX_TENANT_NAME && name[0] != '#';
+    return *name && *name != '#' && strlen(name) <= MAX_TENANT_NAME && plaintext_is_utf8(name);
 }
 
 // Returns what is wrong with the line, or NULL.
@@ -44,7 +45,6 @@ static const char *read_line(Tokens *tokens, Tenants *tenants, Arena *arena, cha
                              unsigned number) {
     char *words[4] = {0}, *rest;
     size_t count = 0;
-    line += source_mark_size(bytes_of(line));
     // A token may start with #; any other word that does starts a comment.
     for (char *word = strtok_r(line, spaces, &rest);
          word && count < 4 && (*word != '#' || count == 1); word = strtok_r(NULL, spaces, &rest))
@@ -56,6 +56,9 @@ static const char *read_line(Tokens *tokens, Tenants *tenants, Arena *arena, cha
         return "write TENANT TOKEN, or TENANT TOKEN admin, with no spaces in the name";
     if (!is_tenant_name(words[0]))
         return text_format(arena, "a tenant's name is %s", name_rule);
+    for (const char *at = words[1]; *at; at++)
+        if (!isgraph((uint8_t)*at))
+            return "a token is plain ASCII, without accents or no-break spaces";
     tokens->items = allocated(reallocarray(tokens->items, tokens->count + 1, sizeof(Token)));
     tokens->items[tokens->count++] =
         (Token){salted(tokens, bytes_of(words[1])), tenants_get(tenants, TENANT_NAMED, words[0]),
@@ -64,19 +67,24 @@ static const char *read_line(Tokens *tokens, Tenants *tenants, Arena *arena, cha
 }
 
 static const char *read_lines(Tokens *tokens, Tenants *tenants, Arena *arena, FILE *file) {
-    char *line = NULL;
-    size_t capacity = 0;
-    const char *problem = NULL;
-    unsigned number = 0;
-    for (ssize_t size; !problem && (size = getline(&line, &capacity, file)) >= 0;) {
-        number++;
-        problem = strlen(line) == (size_t)size ? read_line(tokens, tenants, arena, line, number)
-                                               : "this is not UTF-8 text";
+    Text content = {.arena = arena};
+    char block[BUFSIZ];
+    for (size_t size; content.size <= LARGEST_FILE && (size = fread(block, 1, sizeof block, file));)
+        text_append(&content, block, size);
+    if (ferror(file) || content.size > LARGEST_FILE)
+        return strerror(ferror(file) ? errno : EFBIG);
+    Bytes text = plaintext_decode(arena, (Bytes){(const uint8_t *)content.data, content.size});
+    for (unsigned number = 1; text.size; number++) {
+        // Files that were joined may have a byte order mark before any line.
+        Bytes taken = plaintext_decode(arena, plaintext_take_line(&text));
+        char *line = arena_string(arena, (const char *)taken.data, taken.size);
+        const char *problem = strlen(line) == taken.size
+                                  ? read_line(tokens, tenants, arena, line, number)
+                                  : "this is not UTF-8 text";
+        if (problem)
+            return text_format(arena, "line %u: %s", number, problem);
     }
-    free(line);
-    if (problem)
-        return text_format(arena, "line %u: %s", number, problem);
-    return ferror(file) ? strerror(errno) : NULL;
+    return NULL;
 }
 
 static const char *sort_tokens(Tokens *tokens, Arena *arena) {
@@ -151,6 +159,10 @@ const char *tokens_add(Arena *arena, const char *path, Names names, bool is_admi
     Tenants tenants = {0};
     Tokens existing = {0};
     const char *problem = file < 0 ? NULL : tokens_read(&existing, &tenants, arena, path);
+    uint8_t start[2];
+    if (!problem && pread(file, start, sizeof start, 0) == sizeof start &&
+        plaintext_has_utf16_mark((Bytes){start, sizeof start}))
+        problem = text_format(arena, "%s is UTF-16; save it as UTF-8 to add tokens", path);
     if (!problem && (file < 0 || !append_lines(file, &lines)))
         problem = text_format(arena, "%s: %s", path, strerror(errno));
     tokens_free(&existing, &tenants);

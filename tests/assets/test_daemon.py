@@ -77,7 +77,8 @@ class Client(ClientCase):
     def test_a_map_cannot_reach_outside_the_project(self):
         (self.outside / "tiles.png").write_bytes(tiles(1))
         self.write("t.tsx", studio.tmx_tileset(attributes="", image='source="../tiles.png"'))
-        self.refused(1, "E7005", "build")
+        self.refused(1, "nothing outside the project is looked for", "build")
+        self.client("build", "--allow", "..")
 
     def test_a_failed_build_writes_only_the_marked_copy(self):
         self.write(

@@ -167,7 +167,7 @@ class Tiled(LevelTest):
         layer = f"""<group offsetx="10"><objectgroup visible="0" offsety="-1.5">
             <object gid="{2 | MIRROR_X}" x="30" y="50" width="16" height="16">
             {properties(Health=9)}</object>
-            <object class="COIN" x="5.9" y="20" width="7.9">{properties(health="x")}</object>
+            <object class="COIN" x="5.9" y="20" width="7.9">{properties(remark="x")}</object>
             <object x="0" y="0"/><object type="coin" x="30" y="2"/></objectgroup></group>"""
         wanted = [(0, 15, 18, 0, 7, 0), (1, 40, 32, 9, 16, 1), (0, 40, 0, 0, 0, 0)]
         self.assertEqual(self.objects(row_map([1], layer, facts)), wanted)

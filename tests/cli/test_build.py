@@ -68,7 +68,7 @@ class Finding(ClientCase):
             ('{"chr": 3}', "must be a string"),
             ('{"chr": "a", "CHR": "b"}', "given twice"),
             ('{"entry": "gone.nsp"}', "cannot read gone.nsp"),
-            ("{}".encode("utf-16"), "UTF-16"),
+            ("{}".encode("utf-16-le"), "UTF-8"),
         ]:
             self.write("nescd.json", content)
             self.refused(2, text, "build")

@@ -1,6 +1,7 @@
 """A stranger's project cannot make the client read or write outside it."""
 
 import os
+import shutil
 import unittest
 
 from client_case import ClientCase, http_reply, program, reading, unit
@@ -26,6 +27,42 @@ class Reading(ClientCase):
         for path in ("../absent.bin", "../secret.bin/x", "../absent/x"):
             self.write("main.nsp", reading(path))
             self.assert_stopped(1, f"cannot use {path}: it lies outside the project")
+
+    def test_no_other_way_tells_it_either(self):
+        level = {"main.nsp": program("const World: nes_level = 'a.tmx';")}
+        cell = '<layer><data encoding="csv">1</data></layer>'
+        size = 'width="1" height="1" tilewidth="16" tileheight="16"'
+        tileset = '<tileset firstgid="1" source="../probe/other.nsp"/>'
+        shot = 'test("a", function(game) game:screenshot("other") end)'
+        plain = {"main.nsp": program()}
+        cases = [
+            (level | {"a.tmx": f"<map {size}>{tileset}{cell}</map>"}, {}, 1),
+            (level | {"a.tmx": f"<map {size}>{tileset}</map>"}, {}, 0),
+            (
+                {"main.nsp": program("uses Other;"), "nescd.json": {"unit_folders": "../probe"}},
+                {},
+                1,
+            ),
+            ({"nescd.json": {"entry": "../probe/other.nsp"}}, {}, 2),
+            ({"main.nsp": reading("link"), "a": "x"}, {"link": "../probe/../{}/a"}, 1),
+            (plain, {"tests": "../probe"}, 2),
+            (plain | {"tests/a.lua": shot}, {"tests/screenshots": "../../probe"}, 1),
+        ]
+        for number, (files, links, status) in enumerate(cases):
+            self.project = self.outside / f"project{number}"
+            for name, content in files.items():
+                self.write(name, content)
+            for name, target in links.items():
+                (self.project / name).symlink_to(target.format(self.project.name))
+            command = "test" if "tests" in str(links) else "check"
+            with self.subTest(files=files):
+                shutil.rmtree(self.outside / "probe", ignore_errors=True)
+                absent = self.client(command, status=status)
+                for name in ("other.nsp", "other.lua", "other.png"):
+                    self.write(f"../probe/{name}", unit("Other", ""))
+                present = self.client(command, status=status)
+                self.assertEqual((present.stdout, present.stderr), (absent.stdout, absent.stderr))
+                self.assertEqual("outside the project" in present.stderr, status != 0)
 
     def test_sibling_whose_name_starts_like_the_root(self):
         self.write("../project2/a.bin", "x")
@@ -59,6 +96,10 @@ class Reading(ClientCase):
         sent = list(requests[0]["params"]["files"])
         self.assertEqual(sent, ["main.nsp", "maps/world.tmx", "sets/a.tsx", "sets/a.png"])
         self.write("sets/a.tsx", '<tileset><image source="../../secret.bin"/></tileset>')
+        self.client("build", "--server", server, status=3)
+        self.assertEqual(list(requests[-1]["params"]["files"]), sent[:-1])
+        (self.project / "sets/link.png").symlink_to(self.secret)
+        self.write("sets/a.tsx", '<tileset><image source="link.png"/></tileset>')
         self.assertIn("sets/a.tsx:1:25: error E7005", self.assert_stopped(1, "outside the project"))
 
     def test_pipe_is_not_opened(self):

@@ -62,7 +62,7 @@ class Metasprites(unittest.TestCase):
         many = [{"name": f"a{i}", "frames": [frame] * 129} for i in range(2)]
         for path, value, code in (
             ("format", None, "E6014"),
-            ("version", 2.0, "E6015"),
+            ("version", 2.5, "E6015"),
             ("name", "9lives", "E6016"),
             ("origin", None, "E6016"),
             ("source/tile_height", 16, "E6016"),
@@ -122,7 +122,7 @@ class Metasprites(unittest.TestCase):
         arguments, files = with_metasprites(ASSET)
         for content, code in (
             ("", "E6013"),
-            (json.dumps(ASSET).encode("utf-16"), "E6013"),
+            (json.dumps(ASSET).encode("utf-16-le"), "E6013"),
             ("[]", "E6016"),
             ("[" + "{}," * 300_000 + "1]", "E6018"),
         ):

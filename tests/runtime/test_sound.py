@@ -173,7 +173,6 @@ class Files(SongCase):
             ("Dn-FamiTracker Module\0", "E6101", "Export text"),
             ("FMS!\1", "E6101", "FamiTracker Text"),
             ('Project Version="4.1"', "E6101", "FamiTracker Text"),
-            (self.TEXT.encode("utf-16"), "E6101", "UTF-16"),
             ("", "E6101", "no TRACK"),
             (self.TEXT[:-12], "E6101", "line 8 ends"),
             (self.TEXT.replace("C#3", "H-3"), "E6101", "line 7 has `H-3`"),

@@ -61,7 +61,7 @@ class Tokens(DaemonCase):
             (b"a b\nSECRET\n", "line 2"),
             (b"red team SECRET\n", "line 1"),
             (b"a SECRET\nb SECRET\n", "same token"),
-            ("a SECRET\n".encode("utf-16"), "UTF-8"),
+            ("a SECRET\n".encode("utf-16-le"), "UTF-8"),
         ]:
             path.write_bytes(content)
             refusal = self.refused_start("--tokens", path)

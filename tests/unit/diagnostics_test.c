@@ -78,7 +78,7 @@ static void places_count_characters_on_any_line_ends(void **state) {
     FileId file = add_file(f, "a", "\xEF\xBB\xBFx\r\ny\rz\n{ \xC3\xA9\xE2\x82\xAC } w");
     static const struct {
         uint32_t offset, line, column;
-    } places[] = {{0, 1, 1}, {3, 1, 1}, {4, 1, 2}, {6, 2, 1}, {8, 3, 1}, {20, 4, 8}, {99, 4, 9}};
+    } places[] = {{0, 1, 1}, {1, 1, 2}, {3, 2, 1}, {5, 3, 1}, {17, 4, 8}, {99, 4, 9}};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         Position position = source_position(&f->build, file, places[i].offset);
         assert_int_equal(position.line, places[i].line);

@@ -48,9 +48,6 @@ static void a_broken_movie_is_refused_with_its_line_and_cause(void **state) {
     } cases[] = {
         {BYTES(""), "not an FCEUX movie"},
         {BYTES("FCM\x1A"), "not an FCEUX movie"},
-        {BYTES("\xFF\xFE"
-               "v\0"),
-         "UTF-16"},
         {BYTES("version 2\n|0|........|||"), "version 2"},
         {BYTES(PORTS), "no frames"},
         {BYTES(PORTS "palFlag 1\n"), "line 5: it was recorded on a PAL"},

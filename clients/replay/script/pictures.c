@@ -62,7 +62,9 @@ static void save(lua_State *lua, const char *path, const Image *image) {
 // Says why there is no usable reference, or gives NULL.
 static const char *read_reference(Game *game, const char *path) {
     Bytes file;
-    if (access(path, F_OK) != 0 && errno == ENOENT)
+    bool may_look =
+        game->script->origin == NAMED_BY_USER || command_allows(game->settings->invocation, path);
+    if (may_look && access(path, F_OK) != 0 && errno == ENOENT)
         return "it does not exist";
     if (command_read(game->settings->invocation, path, game->script->origin, MAX_PNG_SIZE, &file))
         return "it cannot be read";

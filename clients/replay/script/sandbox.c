@@ -155,10 +155,6 @@ static void seed_random(lua_State *lua, uint64_t seed) {
 }
 
 static void load(lua_State *lua, Bytes text, const char *name) {
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        text = (Bytes){text.data + 3, text.size - 3};
-    if (text.size >= 2 && (text.data[0] & 0xFE) == 0xFE)
-        luaL_error(lua, "the file is UTF-16 text; save it as UTF-8");
     if (luaL_loadbufferx(lua, (const char *)text.data, text.size, name, "t") == LUA_OK)
         return;
     if (strstr(lua_tostring(lua, -1),

@@ -1,6 +1,10 @@
 // levels.c: what the levels of both editors share.
 #include "compiler/assets/levels/tiled.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
 typedef VECTOR(const char *) Paths;
 
 static void add_path(Arena *arena, Paths *paths, const char *path) {
@@ -47,4 +51,26 @@ void level_define(Level *level, uint32_t number, Metatile metatile) {
     level->metatiles[number] = metatile;
     if (number >= level->metatile_count)
         level->metatile_count = number + 1;
+}
+
+// A value beyond 32 bits becomes the nearest within them, which fits no field either.
+bool level_parse_value(const char *text, int32_t *value) {
+    text += strspn(text, " \t");
+    size_t length = strcspn(text, " \t");
+    *value = length == 4 && strncasecmp(text, "true", length) == 0;
+    if (text[length + strspn(text + length, " \t")])
+        return false;
+    if (!length || *value || (length == 5 && strncasecmp(text, "false", length) == 0))
+        return true;
+    const char *digits = text + (*text == '-' || *text == '+');
+    int base = *digits == '$' ? 16 : *digits == '%' ? 2 : 10;
+    digits += base != 10;
+    size_t count = strspn(digits, base == 16  ? "0123456789ABCDEFabcdef"
+                                  : base == 2 ? "01"
+                                              : "0123456789");
+    if (!count || digits + count != text + length)
+        return false;
+    unsigned long long size = strtoull(digits, NULL, base);
+    *value = (size > INT32_MAX ? INT32_MAX : (int32_t)size) * (*text == '-' ? -1 : 1);
+    return true;
 }

@@ -11,6 +11,8 @@ enum { MOST_REFERENCES = 1200 };
 
 // The paths in a map, a tileset or a MapFab project. A tileset's picture is the first.
 Names level_references(Arena *arena, const Element *root);
+// Reads decimal, `$hex`, `%binary`, `true`, `false` or nothing, which is 0.
+bool level_parse_value(const char *text, int32_t *value);
 // Whether a map of that many metatiles is allowed, which is an error otherwise.
 bool level_fits(Conversion *c, uint32_t columns, uint32_t rows);
 // With room for the map and its padding, and all else zero.

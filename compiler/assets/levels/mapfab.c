@@ -57,7 +57,7 @@ static const Element *choose_level(Conversion *c, const Element *root) {
     VECTOR(const char *) names = {0};
     FOR_EACH_CHILD (level, root, "levels")
         VECTOR_PUSH(c->scratch, names, element_text(level, "name", ""));
-    uint32_t position = asset_choose(c->name->selector, names.items, names.count);
+    uint32_t position = asset_choose(c->scratch, c->name->selector, names.items, names.count);
     FOR_EACH_CHILD (level, root, "levels")
         if (!position--)
             return level;
@@ -233,28 +233,6 @@ Level *mapfab_level(Conversion *c, const Element *root, bool with_spares) {
     return is_read ? r->level : NULL;
 }
 
-// A value beyond 32 bits becomes the nearest within them, which fits no field either.
-static bool parse_value(const char *text, int32_t *value) {
-    text += strspn(text, " \t");
-    size_t length = strcspn(text, " \t");
-    *value = length == 4 && strncasecmp(text, "true", length) == 0;
-    if (text[length + strspn(text + length, " \t")])
-        return false;
-    if (!length || *value || (length == 5 && strncasecmp(text, "false", length) == 0))
-        return true;
-    const char *digits = text + (*text == '-' || *text == '+');
-    int base = *digits == '$' ? 16 : *digits == '%' ? 2 : 10;
-    digits += base != 10;
-    size_t count = strspn(digits, base == 16  ? "0123456789ABCDEFabcdef"
-                                  : base == 2 ? "01"
-                                              : "0123456789");
-    if (!count || digits + count != text + length)
-        return false;
-    unsigned long long size = strtoull(digits, NULL, base);
-    *value = (size > INT32_MAX ? INT32_MAX : (int32_t)size) * (*text == '-' ? -1 : 1);
-    return true;
-}
-
 static void read_fields(Conversion *c, const Element *class, const Element *source,
                         LevelObject *object) {
     const Element *values = element_child(source, "fields");
@@ -268,7 +246,7 @@ static void read_fields(Conversion *c, const Element *class, const Element *sour
     FOR_EACH_CHILD (declared, class, "fields") {
         ObjectField field = {.name = element_text(declared, "name", "")};
         const char *text = element_text(values, field.name, "");
-        if (!parse_value(text, &field.value)) {
+        if (!level_parse_value(text, &field.value)) {
             field.value = 0;
             Diag *diag = diag_warning(
                 c->build, W_OBJECT_FIELD, c->name->span,

@@ -79,7 +79,7 @@ bool tiled_color(const char *text, Rgba *color);
 const char *tiled_image_path(const Element *tileset);
 // An element's `class` or `type`.
 const char *tiled_class(const Element *element);
-// Adds its int and bool properties, in the build's arena.
+// Adds its properties, in the build's arena.
 bool tiled_read_fields(Conversion *c, const Element *element, ObjectFields *fields);
 // The tileset of a tile's number; NULL, and no error, if there is none.
 TiledSet *tiled_set_of(const TiledMap *map, uint32_t gid);

@@ -121,11 +121,12 @@ static const char *cell_name(const Reader *r, const Content *content, Piece piec
                        content->row * r->across + piece.quarter / 2);
 }
 
-static int32_t collision_of(const TileFacts *facts, bool is_on_collision_layer) {
+static ObjectField collision_of(const TileFacts *facts, bool is_on_collision_layer) {
     LevelObject tile = {.fields = facts ? facts->fields : (ObjectFields){0}};
     const ObjectField *field = art_object_field(&tile, "collision");
     field = field ? field : art_object_field(&tile, "solid");
-    return field ? field->value : is_on_collision_layer || (facts && facts->has_shapes);
+    return field ? *field
+                 : (ObjectField){.value = is_on_collision_layer || (facts && facts->has_shapes)};
 }
 
 static bool check_piece(Reader *r, Content *content, Piece piece) {
@@ -139,11 +140,14 @@ static bool check_piece(Reader *r, Content *content, Piece piece) {
                                "paint the cell again; the tileset's picture may have shrunk",
                                "%s has the tile number %u, which no tileset has",
                                cell_name(r, content, piece), piece.gid & GID_TILE);
-    int32_t collision = collision_of(tiled_facts(set, piece.gid), !is_drawn);
-    if (collision < 0 || collision > UINT8_MAX)
+    ObjectField field = collision_of(tiled_facts(set, piece.gid), !is_drawn);
+    int32_t collision = field.value;
+    if (field.text || collision < 0 || collision > UINT8_MAX)
         return conversion_fail(r->c, E_ASSET_FEATURE, "give the tile a `collision` from 0 to 255",
-                               "tile %u, in %s, has the collision %d, which is no byte", id,
-                               cell_name(r, content, piece), collision);
+                               "tile %u, in %s, has the collision %.40s, which is no byte", id,
+                               cell_name(r, content, piece),
+                               field.text ? field.text
+                                          : text_format(r->c->scratch, "%d", collision));
     content->collision = collision > content->collision ? (uint8_t)collision : content->collision;
     return true;
 }

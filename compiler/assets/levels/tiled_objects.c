@@ -2,6 +2,7 @@
 #include "compiler/assets/levels/tiled.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *objects_name(const TiledMap *map) {
     return tiled_is_xml(map->root) ? "object" : "objects";
@@ -38,6 +39,25 @@ static void inherit(LevelObject *object, const TileFacts *facts) {
     object->inherited = facts->fields;
 }
 
+typedef struct {
+    double x, y;
+} Anchor;
+
+// The point of an object that its position names, in parts of its size. A tile's is its bottom
+// left, unless the tileset says `center`, `top`, `bottomright` or the like.
+static Anchor anchor_of(const TiledSet *set) {
+    const char *name =
+        set ? element_text(set->source, "objectalignment", "unspecified") : "topleft";
+    if (strcmp(name, "unspecified") == 0)
+        return (Anchor){0, 1};
+    return (Anchor){strstr(name, "left")    ? 0
+                    : strstr(name, "right") ? 1
+                                            : 0.5,
+                    strstr(name, "top")      ? 0
+                    : strstr(name, "bottom") ? 1
+                                             : 0.5};
+}
+
 static bool read_object(TiledMap *map, const Layer *layer, const Element *source,
                         LevelObject *object) {
     *object = (LevelObject){tiled_class(source), .name = element_text(source, "name", "")};
@@ -54,8 +74,10 @@ static bool read_object(TiledMap *map, const Layer *layer, const Element *source
     double width = element_number(source, "width", set ? set->tile_width : 0);
     double height = element_number(source, "height", set ? set->tile_height : 0);
     ObjectField size[] = {{.name = "width"}, {.name = "height"}};
-    double top = element_number(source, "y", 0) - (set ? height : 0);
-    if (!round_down(element_number(source, "x", 0) + layer->offset_x, &object->x) ||
+    Anchor anchor = anchor_of(set);
+    double left = element_number(source, "x", 0) - anchor.x * width;
+    double top = element_number(source, "y", 0) - anchor.y * height;
+    if (!round_down(left + layer->offset_x, &object->x) ||
         !round_down(top + layer->offset_y, &object->y) || !round_down(width, &size[0].value) ||
         !round_down(height, &size[1].value))
         return refuse_object(map, source, "has a position or size that is no number");

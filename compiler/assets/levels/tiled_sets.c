@@ -18,20 +18,26 @@ const char *tiled_class(const Element *element) {
     return *name ? name : element_text(element, "type", "");
 }
 
+// A new property is a string until its type is changed, so a number may come in any type.
 static bool read_property(Conversion *c, const Element *property, ObjectFields *fields) {
     const char *type = element_text(property, "type", "string");
-    if (strcmp(type, "int") != 0 && strcmp(type, "bool") != 0)
+    const char *text = element_text(property, "value", "");
+    ObjectField field = {.name = element_text(property, "name", "")};
+    if (strcmp(type, "int") == 0 || strcmp(type, "bool") == 0) {
+        double value = element_number(property, "value", 0);
+        if (!(fabs(value) <= INT32_MAX))
+            return conversion_fail(c, E_ASSET_FORMAT, tiled_save_again,
+                                   "the %s property `%s` is `%.40s`", type, field.name, text);
+        field.value = (int32_t)value;
+    } else if (!*text) {
         return true;
-    const char *name = element_text(property, "name", "");
-    double value = element_number(property, "value", 0);
-    if (!(fabs(value) <= INT32_MAX))
-        return conversion_fail(c, E_ASSET_FORMAT, tiled_save_again,
-                               "the %s property `%s` is `%.40s`", type, name,
-                               element_text(property, "value", ""));
+    } else if (!level_parse_value(text, &field.value)) {
+        field = (ObjectField){field.name, .text = text};
+    }
     if (fields->count == MOST_FIELDS)
         return conversion_fail(c, E_ASSET_FEATURE, "remove those that the game does not read",
                                "an object or a tile has over %d properties", MOST_FIELDS);
-    VECTOR_PUSH(c->build->arena, *fields, (ObjectField){name, (int32_t)value});
+    VECTOR_PUSH(c->build->arena, *fields, field);
     return true;
 }
 

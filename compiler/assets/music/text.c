@@ -2,6 +2,8 @@
 // second reads the chosen song, so that nothing else has to be valid.
 #include "compiler/assets/music/tracker.h"
 
+#include "compiler/base/plaintext.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -15,14 +17,12 @@ typedef struct {
 
 // Takes a line from the rest of the file.
 static bool next_line(Line *file, Line *line) {
-    const char *at = file->at;
-    if (at == file->end)
+    Bytes rest = {(const uint8_t *)file->at, (size_t)(file->end - file->at)};
+    if (!rest.size)
         return false;
-    while (at < file->end && *at != '\n' && *at != '\r')
-        at++;
-    *line = (Line){file->at, at, ++file->number};
-    at += at < file->end && *at == '\r';
-    file->at = at + (at < file->end && *at == '\n');
+    Bytes taken = plaintext_take_line(&rest);
+    *line = (Line){(const char *)taken.data, (const char *)taken.data + taken.size, ++file->number};
+    file->at = (const char *)rest.data;
     return true;
 }
 
@@ -250,7 +250,7 @@ static bool read_song(Track *t, Line file) {
         if (is(command, "ROW")) {
             is_sound = pattern == ABSENT
                            ? refuse(t, &line, command, "PATTERN")
-                           : read_row(t, &line, t->patterns[pattern], line.end == file.end);
+                           : read_row(t, &line, t->patterns[pattern], file.at == file.end);
         } else if (is(command, "ORDER")) {
             is_sound = read_order(t, &line);
         } else if (is(command, "PATTERN")) {
@@ -361,8 +361,6 @@ static bool refuse_file(Track *t, Line file) {
          famitracker},
         {"FMS!", "it is a FamiStudio project, not a FamiTracker text export", famistudio},
         {"Project Version=", "it is FamiStudio's own text, not FamiTracker's", famistudio},
-        {"\xFF\xFE", "it is saved as UTF-16", "export it again, or save it as UTF-8"},
-        {"\xFE\xFF", "it is saved as UTF-16", "export it again, or save it as UTF-8"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (starts_with(file, kinds[i].start))
@@ -372,11 +370,9 @@ static bool refuse_file(Track *t, Line file) {
 
 bool track_read(Track *track) {
     Conversion *c = track->c;
-    Bytes content = c->name->file->content;
+    Bytes content = plaintext_decode(c->scratch, c->name->file->content);
     const char *text = content.size ? (const char *)content.data : "";
     Line file = {text, text + content.size, 0}, line;
-    if (starts_with(file, "\xEF\xBB\xBF"))
-        file.at += 3;
     if (refuse_file(track, file))
         return false;
     Contents contents = {0};
@@ -393,7 +389,8 @@ bool track_read(Track *track) {
     if (!contents.names.count)
         return conversion_fail(c, E_ASSET_FORMAT, "export the song as FamiTracker text",
                                "it has no TRACK, so it is cut short or no FamiTracker text export");
-    uint32_t chosen = asset_choose(c->name->selector, contents.names.items, contents.names.count);
+    uint32_t chosen =
+        asset_choose(c->scratch, c->name->selector, contents.names.items, contents.names.count);
     if (chosen == contents.names.count)
         return conversion_refuse_part(c, "song", contents.names.items, contents.names.count);
     track->name = contents.names.items[chosen];

@@ -19,12 +19,34 @@ bool image_is_png(Bytes content) {
     return content.size >= SIGNATURE_BYTES && png_sig_cmp(content.data, 0, SIGNATURE_BYTES) == 0;
 }
 
+// Files that are often found under a PNG's name.
+static bool refuse_other_kind(Conversion *c, Bytes file) {
+    static const struct {
+        const char *start, *kind, *hint;
+    } kinds[] = {
+        {"BM", "a BMP", export_again},
+        {"\xFF\xD8\xFF", "a JPEG", "export the original as PNG; JPEG blurs its colours"},
+        {"GIF8", "a GIF", export_again},
+        {"RIFF", "a WebP", export_again},
+        {"8BPS", "a Photoshop file", export_again},
+        {"gimp xcf", "a GIMP file", export_again},
+        {"version https://git-lfs", "Git LFS's pointer to one", "run `git lfs pull`"},
+        {"\x89PNG", "one whose line ends were converted",
+         "copy it again as binary; for Git, add `*.png binary` to .gitattributes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t size = strlen(kinds[i].start);
+        if (file.size > size && memcmp(file.data, kinds[i].start, size) == 0)
+            return conversion_fail(c, E_ASSET_FORMAT, kinds[i].hint,
+                                   "it is not a PNG picture, but %s", kinds[i].kind);
+    }
+    return conversion_fail(c, E_ASSET_FORMAT, export_again, "it is not a PNG picture");
+}
+
 bool image_open(Conversion *c, Image *image) {
     Bytes file = c->blamed->content;
     if (!image_is_png(file))
-        return conversion_fail(c, E_ASSET_FORMAT, export_again, "it is not a PNG picture%s",
-                               file.size > 2 && memcmp(file.data, "BM", 2) == 0 ? ", but a BMP"
-                                                                                : "");
+        return refuse_other_kind(c, file);
     if (file.size < HEADER_BYTES || memcmp(file.data + WIDTH_AT - 4, "IHDR", 4) != 0)
         return conversion_fail(c, E_ASSET_FORMAT, export_again,
                                "its header is damaged or cut short");

@@ -1,0 +1,75 @@
+// plaintext.c: the one place that knows of encodings. libunistring does the work; iconv would
+// load modules, which a confined worker may not do.
+#include "compiler/base/plaintext.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unicase.h>
+#include <unistd.h>
+#include <unistr.h>
+
+enum { BYTE_ORDER_MARK = 0xFEFF, MOST_BYTES_FOR_A_UNIT = 3 };
+
+bool plaintext_has_utf16_mark(Bytes content) {
+    return content.size >= 2 &&
+           (memcmp(content.data, "\xFF\xFE", 2) == 0 || memcmp(content.data, "\xFE\xFF", 2) == 0);
+}
+
+Bytes plaintext_decode(Arena *arena, Bytes content) {
+    if (content.size >= 3 && memcmp(content.data, "\xEF\xBB\xBF", 3) == 0)
+        return (Bytes){content.data + 3, content.size - 3};
+    if (!plaintext_has_utf16_mark(content) || content.size % 2)
+        return content;
+    uint16_t *units = arena_copy(arena, content.data, content.size);
+    if (*units != BYTE_ORDER_MARK)
+        swab(content.data, units, (ssize_t)content.size);
+    // With room for the worst case, the library allocates nothing.
+    size_t count = content.size / 2 - 1, size = count * MOST_BYTES_FOR_A_UNIT + 1;
+    const uint8_t *text = u16_to_u8(units + 1, count, arena_take(arena, size), &size);
+    return text ? (Bytes){text, size} : content;
+}
+
+bool plaintext_is_utf8(const char *text) {
+    return !u8_check((const uint8_t *)text, strlen(text));
+}
+
+static bool is_blank(uint8_t byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+Bytes plaintext_take_line(Bytes *text) {
+    const uint8_t *start = text->data, *limit = start + text->size, *end = start;
+    while (end < limit && *end != '\n' && *end != '\r')
+        end++;
+    const uint8_t *next = end + (end < limit && *end == '\r');
+    next += next < limit && *next == '\n';
+    *text = (Bytes){next, (size_t)(limit - next)};
+    while (start < end && is_blank(*start))
+        start++;
+    while (start < end && is_blank(end[-1]))
+        end--;
+    return (Bytes){start, (size_t)(end - start)};
+}
+
+static bool is_same_ascii(uint8_t a, uint8_t b) {
+    return isascii(a | b) && tolower(a) == tolower(b);
+}
+
+// The library is slow, so it sees only what lies between the ASCII that both start and end with.
+bool plaintext_alike(const char *left, const char *right) {
+    const uint8_t *a = (const uint8_t *)left, *b = (const uint8_t *)right;
+    for (; *a && is_same_ascii(*a, *b); a++)
+        b++;
+    if (isascii(*a | *b))
+        return *a == *b;
+    size_t a_size = u8_strlen(a), b_size = u8_strlen(b);
+    for (; a_size && b_size && is_same_ascii(a[a_size - 1], b[b_size - 1]); a_size--)
+        b_size--;
+    if (!a_size || !b_size || isascii(a[a_size - 1] | b[b_size - 1]))
+        return false;
+    int order;
+    // It would take all bytes that are not UTF-8 for the same character.
+    if (u8_check(a, a_size) || u8_check(b, b_size))
+        return a_size == b_size && memcmp(a, b, a_size) == 0;
+    return u8_casecmp(a, a_size, b, b_size, NULL, UNINORM_NFD, &order) == 0 && order == 0;
+}

@@ -1,0 +1,19 @@
+// plaintext.h: text and names in the forms in which editors and systems save them.
+#pragma once
+#include "compiler/base/text.h"
+
+#include <stdbool.h>
+
+// `content` as UTF-8 without a byte order mark. Only a mark says that it is UTF-16: nothing is
+// guessed, and all else, damaged UTF-16 included, is given back as it is.
+Bytes plaintext_decode(Arena *arena, Bytes content);
+
+bool plaintext_has_utf16_mark(Bytes content);
+bool plaintext_is_utf8(const char *text);
+
+// Takes the first line off `text`, with its LF, CR LF or CR, and gives it without outer blanks.
+Bytes plaintext_take_line(Bytes *text);
+
+// Whether two names differ at most in letter case and in how their accents are composed, which
+// Windows and macOS do not count.
+bool plaintext_alike(const char *left, const char *right);

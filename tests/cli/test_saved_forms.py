@@ -61,7 +61,7 @@ class SavedForms(ClientCase):
 
     def test_metasprites_and_collision_maps(self):
         body = """nes.import_metasprite(robot); Bot := nes.metasprite_create(robot.stand_0);
-            nes.metasprite_bounds(Bot, Box); Hit := nes.background_collision(Box);"""
+            nes.metasprite_bounds(Bot, Box); Hit := nes.background_collision(Box.X, 9);"""
         self.write("main.nsp", program("var Bot: metasprite; Box: nes_rect; Hit: boolean;", body))
         for name in ("robot.json", "walls.cmap", "tiles.chr"):
             shutil.copy(ASSETS / name, self.project)

@@ -104,7 +104,7 @@ static void any_way_of_saving_gives_the_same_rom(void **state) {
 
 static void what_is_no_source_is_named(void **state) {
     (void)state;
-    Bytes utf16 = {(const uint8_t *)"p\0r\0o\0", 6};
+    Bytes utf16 = {(const uint8_t *)"\xFF\xFEp\0r\0o", 7};
     assert_non_null(strstr(assert_only_error(build_file("a", utf16), "E1000")->message, "UTF-16"));
     assert_only_error(build_file("a", (Bytes){0}), "E2102");
     assert_only_error(build_file("a", bytes_of("unit A; interface implementation end.")), "E7003");

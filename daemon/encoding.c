@@ -1,36 +1,9 @@
-// encoding.c: JSON strings, base64 and digests. Jansson is too slow on long strings to write them.
-#include "compiler/base/source.h"
+// encoding.c: base64 and digests.
 #include "daemon/internal.h"
 
 #include <nettle/base16.h>
 #include <nettle/base64.h>
 #include <string.h>
-
-static void add_escape(Text *text, uint8_t byte) {
-    switch (byte) {
-    case '"': text_add(text, "\\\""); break;
-    case '\\': text_add(text, "\\\\"); break;
-    case '\n': text_add(text, "\\n"); break;
-    default: text_printf(text, "\\u%04X", byte < 0x80 ? byte : 0xFFFD);
-    }
-}
-
-void text_add_json(Text *text, const char *string) {
-    const uint8_t *at = (const uint8_t *)string, *end = at + strlen(string), *run = at;
-    text_append(text, "\"", 1);
-    while (at < end) {
-        uint32_t size = *at >= 0x80 ? source_character_size(at, end)
-                                    : *at >= ' ' && *at != '"' && *at != '\\' && *at != 0x7F;
-        if (size == 0) {
-            text_append(text, run, (size_t)(at - run));
-            add_escape(text, *at);
-            run = ++at;
-        }
-        at += size;
-    }
-    text_append(text, run, (size_t)(at - run));
-    text_append(text, "\"", 1);
-}
 
 // Most of a ROM is filler, and a piece that is like the last need not be encoded again.
 void text_add_base64(Text *text, Bytes bytes) {

@@ -16,13 +16,14 @@
 #include <unistd.h>
 
 enum { LARGE_ALLOCATION = 1 << 20, KEPT_FREE_MEMORY = 8 << 20 };
+enum { LAST_LOG_WAIT = 1000 }; // milliseconds
 
 typedef struct {
     Server server;
     Listener listener;
     HttpServer *http;
     Lines *lines;
-    Watch signals;
+    Watch signals, log;
     Arena arena;
 } Daemon;
 
@@ -78,6 +79,11 @@ static bool watch_signals(Daemon *daemon) {
                               .context = daemon};
     loop_add(&daemon->server.loop, &daemon->signals);
     return daemon->signals.descriptor >= 0 || log_refusal("signalfd: %s", strerror(errno));
+}
+
+// It only wakes the loop, which flushes the log after each turn.
+static void on_log_ready(void *context, short events) {
+    (void)context, (void)events;
 }
 
 static void log_cache(const char *message) {
@@ -141,11 +147,12 @@ static void stop(Daemon *daemon) {
     intake_close(server->intake);
     if (server->pool)
         pool_close(server->pool);
+    repeats_clear(&server->repeats);
     cache_close(server->cache);
     tokens_free(&server->tokens, &server->tenants);
     tenants_free(&server->tenants);
     loop_free(&server->loop);
-    log_flush();
+    log_flush(LAST_LOG_WAIT);
 }
 
 static int serve(Daemon *daemon) {
@@ -160,11 +167,13 @@ static int serve(Daemon *daemon) {
     // Fast bins are merged at each large allocation, and every reply is one.
     mallopt(M_MXFAST, 0);
     json_object_seed(0);
+    daemon->log = (Watch){.descriptor = STDERR_FILENO, .ready = on_log_ready};
+    loop_add(&server->loop, &daemon->log);
     bool is_started = start(daemon);
     while (is_started &&
            (!server->is_draining || server->open_exchanges || pool_is_saving(server->pool))) {
         loop_turn(&server->loop);
-        log_flush();
+        daemon->log.events = log_flush(0) ? 0 : POLLOUT;
     }
     stop(daemon);
     return is_started ? EXIT_SUCCESS : EXIT_USAGE;

@@ -1,4 +1,5 @@
 // result_reader.c: JSON back to a result. The text may come from any server, so all is checked.
+#include "daemon/json_text.h"
 #include "daemon/result.h"
 
 #include <stdlib.h>
@@ -115,18 +116,18 @@ static void read_cache(Reader *reader, const json_t *cache, BuildResult *result)
     }
 }
 
-static void read_rom(Reader *reader, const json_t *object, Bytes cut_out, Bytes *rom) {
-    const char *left = optional_string(reader, object, "rom");
+static void read_rom(Reader *reader, const json_t *object, Bytes *rom) {
+    const char *encoded = optional_string(reader, object, "rom");
     const char *expected = optional_string(reader, object, "rom_sha256");
-    if (!left && !expected)
+    if (!encoded && !expected)
         return;
-    reader->failed |= !left || !expected ||
-                      !bytes_from_base64(reader->arena, *left ? bytes_of(left) : cut_out, rom);
+    reader->failed |=
+        !encoded || !expected || !bytes_from_base64(reader->arena, bytes_of(encoded), rom);
     Digest digest = digest_of(*rom);
     reader->failed = reader->failed || strcmp(digest_hex(&digest).text, expected) != 0;
 }
 
-static bool read_result(Arena *arena, const json_t *object, Bytes rom, BuildResult *result) {
+static bool read_result(Arena *arena, const json_t *object, BuildResult *result) {
     Reader reader = {.arena = arena};
     const json_t *ok = json_object_get(object, "ok");
     *result =
@@ -136,7 +137,7 @@ static bool read_result(Arena *arena, const json_t *object, Bytes rom, BuildResu
                                    .map = optional_string(&reader, object, "map"),
                                    .dump = optional_string(&reader, object, "dump"),
                                    .debug = dumped(&reader, json_object_get(object, "debug"))}};
-    read_rom(&reader, object, rom, &result->compiled.rom);
+    read_rom(&reader, object, &result->compiled.rom);
     read_lists(&reader, object, &result->compiled);
     read_cache(&reader, json_object_get(object, "cache"), result);
     return !reader.failed && json_is_boolean(ok) &&
@@ -154,29 +155,20 @@ Bytes result_find_rom(Bytes json) {
     return is_plain ? (Bytes){rom, (size_t)(end - rom)} : (Bytes){0};
 }
 
-// Parses `json` and then `ending`, with the ROM left as an empty string.
-static json_t *parse_around(Arena *arena, Bytes json, Bytes rom, const char *ending) {
-    Text rest = {.arena = arena};
-    size_t before = rom.data ? (size_t)(rom.data - json.data) : json.size;
-    text_append(&rest, json.data, before);
-    text_append(&rest, json.data + before + rom.size, json.size - before - rom.size);
-    text_add(&rest, ending);
-    return json_loadb(rest.data, rest.size, 0, NULL);
-}
-
 bool result_read_body(Arena *arena, Bytes body, BuildResult *result) {
-    Bytes rom = result_find_rom(body);
-    json_t *object = parse_around(arena, body, rom, "}");
-    bool is_read = read_result(arena, object, rom, result);
+    Text text = {.arena = arena};
+    text_append(&text, body.data, body.size);
+    text_add(&text, "}");
+    json_t *object = json_text_load((Bytes){(const uint8_t *)text.data, text.size}, 0, NULL);
+    bool is_read = read_result(arena, object, result);
     json_decref(object);
     return is_read;
 }
 
 bool result_from_reply(Arena *arena, Bytes reply, BuildResult *result, ServiceError *error) {
-    Bytes rom = result_find_rom(reply);
-    json_t *object = reply.size ? parse_around(arena, reply, rom, "") : NULL;
+    json_t *object = reply.size ? json_text_load(reply, 0, NULL) : NULL;
     const json_t *fault = json_object_get(object, "error"), *code = json_object_get(fault, "code");
-    bool is_read = !fault && read_result(arena, json_object_get(object, "result"), rom, result);
+    bool is_read = !fault && read_result(arena, json_object_get(object, "result"), result);
     if (json_is_integer(code)) {
         Reader reader = {.arena = arena};
         *error = (ServiceError){.code = (int)json_integer_value(code),

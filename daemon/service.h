@@ -52,9 +52,8 @@ bool service_check_compiler(Arena *arena, const char *pinned, ServiceError *erro
 // The protocol's result object, on one line.
 const char *result_to_json(Arena *arena, const BuildResult *result, bool with_rom);
 
-// Reads a server's whole JSON-RPC reply to `build` or `check`, and verifies `rom_sha256`. The ROM
-// does not pass through Jansson. Returns false with the server's error, or with ERROR_PARSE if
-// the text is no such reply.
+// Reads a server's whole JSON-RPC reply to `build` or `check`, and verifies `rom_sha256`. Returns
+// false with the server's error, or with ERROR_PARSE if the text is no such reply.
 bool result_from_reply(Arena *arena, Bytes reply, BuildResult *result, ServiceError *error);
 
 // The `options` of a request have the names of CompileOptions' fields, except that `metasprites`

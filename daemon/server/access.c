@@ -6,7 +6,6 @@
 
 #include <arpa/inet.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -39,7 +38,7 @@ static Site parse_authority(const char *text, bool is_https) {
     bool is_bracketed = *text == '[';
     text += is_bracketed;
     size_t length = strcspn(text, is_bracketed ? "]" : ":/");
-    snprintf(site.host, sizeof site.host, "%.*s", (int)length, text);
+    memcpy(site.host, text, length < sizeof site.host ? length : sizeof site.host - 1);
     text += length + (text[length] == ']');
     site.port = *text == ':' ? text + 1 : site.port;
     site.port_length = strcspn(site.port, "/");

@@ -144,8 +144,37 @@ static void run_method(Call *call) {
         call->answer = blob_new(result, strlen(result));
     else
         call_fail(call, &error);
-    if (caller.cleared_cache)
+    if (caller.cleared_cache) {
         pool_forget(exchange->server->pool);
+        repeats_clear(&exchange->server->repeats);
+    }
+}
+
+bool dispatch_repeat(Exchange *exchange) {
+    // A form's boundary differs each time.
+    exchange->may_repeat =
+        exchange->protocol == &rpc_protocol &&
+        repeat_key(exchange->tenant->id, (Bytes){exchange->body, exchange->body_size},
+                   &exchange->repeat_key);
+    if (!exchange->may_repeat)
+        return false;
+    exchange->reply =
+        repeats_find(&exchange->server->repeats, &exchange->repeat_key, exchange->began);
+    if (!exchange->reply)
+        return false;
+    exchange_make_calls(exchange, 1);
+    exchange->calls->method = method_find(NULL, "build", NULL);
+    exchange->calls->outcome = BUILD_CACHED;
+    count_build(exchange->calls);
+    return true;
+}
+
+void dispatch_keep_for_repeats(Exchange *exchange) {
+    const Call *call = exchange->calls;
+    if (exchange->may_repeat && !exchange->refusal.status && !exchange->is_batch && call->id &&
+        call->is_plain && is_build(call) && !call->method->check_only &&
+        call->outcome == BUILD_CACHED)
+        repeats_add(&exchange->server->repeats, &exchange->repeat_key, call->id, exchange->reply);
 }
 
 void dispatch_calls(Exchange *exchange) {

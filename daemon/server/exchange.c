@@ -100,10 +100,11 @@ static void free_calls(Exchange *exchange) {
 // Returns whether the reply can be made. An exchange that must wait keeps as little as it can.
 static bool advance(Exchange *exchange) {
     if (!exchange->refusal.status) {
-        if (!exchange->calls)
+        if (!exchange->calls && !dispatch_repeat(exchange))
             exchange->protocol->read(exchange);
         drop_body(exchange);
-        dispatch_calls(exchange);
+        if (!exchange->reply)
+            dispatch_calls(exchange);
     }
     if (exchange->refusal.retry_after) {
         free_calls(exchange);
@@ -156,51 +157,38 @@ static size_t total_size(const Reply *reply) {
     return size;
 }
 
-static ReplyBody *join_pieces(const Reply *reply, Blob *answer) {
-    uint32_t held = 0;
-    const Bytes *pieces = reply->pieces.items;
-    while (held < reply->pieces.count &&
-           !(answer && pieces[held].data == answer->data && pieces[held].size == answer->size))
-        held++;
-    answer = held < reply->pieces.count ? blob_retain(answer) : NULL;
-    ReplyBody *body =
-        allocated(malloc(sizeof *body + total_size(reply) - (answer ? answer->size : 0)));
-    *body = (ReplyBody){{{body->copied, 0}}, answer};
-    Bytes *part = body->parts;
-    uint8_t *at = body->copied;
-    for (uint32_t i = 0; i < reply->pieces.count; i++) {
-        if (i == held) {
-            *++part = pieces[i];
-            *++part = (Bytes){at, 0};
-        } else {
-            at = mempcpy(at, pieces[i].data, pieces[i].size);
-            part->size += pieces[i].size;
-        }
-    }
-    return body;
-}
-
-void reply_body_free(void *body) {
-    if (body)
-        blob_release(((ReplyBody *)body)->answer);
-    free(body);
+// libmicrohttpd sends one buffer together with the headers, but several pieces after them. The
+// copy costs far less than that second packet.
+static Blob *join_pieces(const Reply *reply) {
+    Blob *joined = blob_new(NULL, total_size(reply));
+    uint8_t *at = joined->data;
+    for (uint32_t i = 0; i < reply->pieces.count; i++)
+        at = mempcpy(at, reply->pieces.items[i].data, reply->pieces.items[i].size);
+    return joined;
 }
 
 Reply exchange_reply(Exchange *exchange) {
-    Reply reply = {.status = 200};
-    if (!exchange->refusal.status)
+    Reply reply = {.status = 200, .content_type = JSON_TYPE};
+    if (!exchange->reply && !exchange->refusal.status) {
+        reply.content_type = NULL;
         exchange->protocol->write(exchange, &reply);
+    }
     // A client that does not read its reply keeps it in memory, just as one that stalls a body.
-    if (exchange->call_count && total_size(&reply) > SMALL_BODY)
-        exchange_hold(exchange, total_size(&reply));
+    size_t size = exchange->reply ? exchange->reply->size : total_size(&reply);
+    if (exchange->call_count && size > SMALL_BODY)
+        exchange_hold(exchange, size);
     else
         set_held(exchange, 0);
     if (exchange->refusal.status) {
         reply = (Reply){.status = exchange->refusal.status};
         exchange->protocol->write_refusal(exchange, &reply);
     }
-    exchange->reply_size = total_size(&reply);
-    exchange->reply = join_pieces(&reply, exchange->call_count ? exchange->calls->answer : NULL);
+    if (!exchange->reply || exchange->refusal.status) {
+        blob_release(exchange->reply);
+        exchange->reply = join_pieces(&reply);
+        dispatch_keep_for_repeats(exchange);
+    }
+    exchange->reply_size = exchange->reply->size;
     exchange_log(exchange, reply.status);
     free_calls(exchange);
     return (Reply){.status = reply.status, .content_type = reply.content_type};
@@ -242,7 +230,7 @@ void exchange_log(Exchange *exchange, unsigned status) {
 void exchange_end(Exchange *exchange) {
     drop_body(exchange);
     free_calls(exchange);
-    reply_body_free(exchange->reply);
+    blob_release(exchange->reply);
     set_held(exchange, 0);
     tenants_release(&exchange->server->tenants, exchange->tenant);
     exchange->server->open_exchanges--;

@@ -9,7 +9,8 @@ typedef struct {
     Waiter waiter;
     Exchange *exchange;
     // What the protocol read. `argument` and `request` are gone once the call is dispatched.
-    char *id; // JSON text on the heap; NULL for a notification
+    char *id;      // JSON text on the heap; NULL for a notification
+    bool is_plain; // it has no members but the four that JSON-RPC names
     const Method *method;
     const char *argument;
     BuildRequest *request;
@@ -34,16 +35,9 @@ typedef struct {
     void (*write_refusal)(Exchange *exchange, Reply *reply);
 } Protocol;
 
+#define JSON_TYPE "application/json"
+
 extern const Protocol rpc_protocol, form_protocol;
-
-// A finished reply, on the heap. The first call's answer is not copied, but held.
-typedef struct {
-    Bytes parts[3]; // before the answer, the answer, and after it
-    Blob *answer;
-    uint8_t copied[];
-} ReplyBody;
-
-void reply_body_free(void *body);
 
 typedef struct {
     unsigned status; // 0 if there is none
@@ -72,7 +66,9 @@ struct Exchange {
     Call *calls;
     size_t call_count, pending;
     bool is_batch, is_logged;
-    ReplyBody *reply;
+    RepeatKey repeat_key;
+    bool may_repeat; // it has that key
+    Blob *reply;
     size_t reply_size;
 };
 
@@ -101,3 +97,6 @@ void exchange_resume(Exchange *exchange);
 // Sets the bytes that it counts against `--max-held`, or refuses it.
 bool exchange_hold(Exchange *exchange, size_t size);
 void dispatch_calls(Exchange *exchange);
+// Answers from the replies that were just sent, if it can, with the body unread.
+bool dispatch_repeat(Exchange *exchange);
+void dispatch_keep_for_repeats(Exchange *exchange);

@@ -97,15 +97,17 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange,
     }
 }
 
+static void release_body(void *body) {
+    blob_release(body);
+}
+
 static struct MHD_Response *make_response(Exchange *exchange) {
     if (exchange->page_file && !exchange->refusal.status)
         return page_response(exchange->page_file);
-    ReplyBody *body = exchange->reply;
+    Blob *body = exchange->reply;
     exchange->reply = NULL;
-    struct MHD_IoVec parts[COUNT_OF(body->parts)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        parts[i] = (struct MHD_IoVec){body->parts[i].data, body->parts[i].size};
-    return MHD_create_response_from_iovec(parts, COUNT_OF(parts), reply_body_free, body);
+    return MHD_create_response_from_buffer_with_free_callback_cls(body->size, body->data,
+                                                                  release_body, body);
 }
 
 static enum MHD_Result send_reply(HttpServer *http, Connection *connection) {

@@ -26,11 +26,7 @@ static void end_exchange(Lines *lines) {
 static void on_finished(Exchange *exchange) {
     Lines *lines = exchange->protocol_state;
     exchange_reply(exchange);
-    size_t written = 0;
-    for (size_t i = 0; i < COUNT_OF(exchange->reply->parts); i++) {
-        Bytes part = exchange->reply->parts[i];
-        written += part.size ? fwrite(part.data, 1, part.size, stdout) : 0;
-    }
+    size_t written = fwrite(exchange->reply->data, 1, exchange->reply_size, stdout);
     if (written < exchange->reply_size || fflush(stdout) != 0)
         lines->server->is_draining = true;
     end_exchange(lines);

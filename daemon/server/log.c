@@ -1,7 +1,10 @@
-// log.c: only whole lines are written, so those of threads and processes never mix.
+// log.c: only whole lines are written, so those of threads and processes never mix. A log
+// that nobody reads is no reason to stop building: lines wait in a backlog, and past that are lost.
 #include "daemon/server/log.h"
 
 #include <limits.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -9,8 +12,11 @@
 
 enum { LONGEST_LINE = 1024, STAMP_SIZE = sizeof "2000-01-01T00:00:00Z " - 1 };
 
-static char held[PIPE_BUF];
-static size_t held_size;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the backlog
+static struct {
+    size_t start, end, lost;
+    char lines[1 << 20];
+} backlog;
 
 static size_t format_line(char *line, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
@@ -33,33 +39,58 @@ static size_t format_line(char *line, const char *format, va_list arguments) {
     return size + 1;
 }
 
-// A log that cannot be written is no reason to stop building.
-static void write_lines(const char *lines, size_t size) {
-    ssize_t written = write(STDERR_FILENO, lines, size);
-    (void)written;
+// A pipe that has room takes PIPE_BUF bytes at once. A confined worker cannot ask, and just writes.
+static bool write_some(int milliseconds) {
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, milliseconds) == 0)
+        return false;
+    const char *first = backlog.lines + backlog.start;
+    size_t size = backlog.end - backlog.start;
+    size = (size_t)((char *)memrchr(first, '\n', size < PIPE_BUF ? size : PIPE_BUF) + 1 - first);
+    ssize_t written = write(STDERR_FILENO, first, size);
+    backlog.start += written > 0 ? (size_t)written : size;
+    if (backlog.start == backlog.end)
+        backlog.start = backlog.end = 0;
+    return true;
+}
+
+static void add_line(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+static void add_line(const char *format, va_list arguments) {
+    pthread_mutex_lock(&lock);
+    if (backlog.end + LONGEST_LINE > sizeof backlog.lines)
+        backlog.lost++;
+    else
+        backlog.end += format_line(backlog.lines + backlog.end, format, arguments);
+    pthread_mutex_unlock(&lock);
 }
 
 void log_event(const char *format, ...) {
-    char line[LONGEST_LINE];
     va_list arguments;
     va_start(arguments, format);
-    write_lines(line, format_line(line, format, arguments));
+    add_line(format, arguments);
     va_end(arguments);
+    log_flush(0);
 }
 
 void log_request(const char *format, ...) {
-    if (held_size + LONGEST_LINE > sizeof held)
-        log_flush();
     va_list arguments;
     va_start(arguments, format);
-    held_size += format_line(held + held_size, format, arguments);
+    add_line(format, arguments);
     va_end(arguments);
 }
 
-void log_flush(void) {
-    if (held_size)
-        write_lines(held, held_size);
-    held_size = 0;
+bool log_flush(int milliseconds) {
+    for (size_t lost = 0;; log_request("the log was not read; lines lost: %zu", lost)) {
+        pthread_mutex_lock(&lock);
+        while (backlog.end && write_some(milliseconds)) {
+        }
+        bool is_empty = !backlog.end;
+        lost = is_empty ? backlog.lost : 0;
+        backlog.lost -= lost;
+        pthread_mutex_unlock(&lock);
+        if (!lost)
+            return is_empty;
+    }
 }
 
 bool log_refusal(const char *format, ...) {

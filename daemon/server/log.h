@@ -6,8 +6,9 @@
 
 // From any thread, and written at once. Control characters become `?`.
 void log_event(const char *format, ...) PRINTF_LIKE(1, 2);
-// From the main thread. Held until `log_flush`, so that a burst of requests costs one write.
+// Held until `log_flush`, so that a burst of requests costs one write.
 void log_request(const char *format, ...) PRINTF_LIKE(1, 2);
-void log_flush(void);
+// Waits at most so long for each write. Returns false if lines are left.
+bool log_flush(int milliseconds);
 // For a program that is about to stop, or has not started: "nescd: ...". Returns false.
 bool log_refusal(const char *format, ...) PRINTF_LIKE(1, 2);

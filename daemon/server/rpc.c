@@ -1,5 +1,6 @@
 // rpc.c: JSON-RPC 2.0. Replies are joined from ready text, and never pass through Jansson.
 #include "compiler/base/plaintext.h"
+#include "daemon/json_text.h"
 #include "daemon/result.h"
 #include "daemon/server/exchange.h"
 
@@ -8,18 +9,6 @@
 
 // A value of three bytes can take Jansson 240, so the size of a body does not bound its memory.
 enum { MAX_BATCH = 256, MAX_VALUES = 1 << 18 };
-
-static bool has_too_many_values(const uint8_t *text, size_t size) {
-    size_t count = 0;
-    bool in_string = false;
-    for (size_t at = 0; size > MAX_VALUES && at < size; at++) {
-        uint8_t byte = text[at];
-        at += in_string && byte == '\\';
-        in_string ^= byte == '"';
-        count += !in_string && (byte == ',' || byte == '{' || byte == '[');
-    }
-    return count > MAX_VALUES;
-}
 
 static void fail_without_id(Call *call, int code, const char *message) {
     call->id = call->id ? call->id : allocated(strdup("null"));
@@ -50,6 +39,7 @@ static void read_call(Arena *arena, const json_t *object, Call *call) {
         fail_without_id(call, ERROR_REQUEST, fault);
         return;
     }
+    call->is_plain = json_object_size(object) == 4;
     ServiceError error;
     const Method *method = call->method =
         method_find(arena, json_string_value(json_object_get(object, "method")), &error);
@@ -69,14 +59,13 @@ static void fail_whole(Exchange *exchange, int code, const char *message) {
 
 static void read_body(Exchange *exchange) {
     Bytes body = exchange->body ? (Bytes){exchange->body, exchange->body_size} : bytes_of("");
-    if (has_too_many_values(body.data, body.size)) {
+    body = plaintext_decode(&exchange->arena, body);
+    if (body.size > MAX_VALUES && json_text_count_values(body) > MAX_VALUES) {
         fail_whole(exchange, ERROR_PARAMS, "the request has more than 262,144 JSON values");
         return;
     }
-    body = plaintext_decode(&exchange->arena, body);
     json_error_t problem;
-    json_t *root = json_loadb((const char *)body.data, body.size,
-                              JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
+    json_t *root = json_text_load(body, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
     size_t count = json_is_array(root) ? json_array_size(root) : 1;
     if (!root) {
         bool has_nul = json_error_code(&problem) == json_error_null_character;
@@ -104,7 +93,7 @@ static void add_text(Exchange *exchange, Reply *reply, const char *text) {
 
 static void write_call(Exchange *exchange, Reply *reply, const Call *call) {
     Text end = {.arena = &exchange->arena};
-    add_text(exchange, reply, "{\"jsonrpc\":\"2.0\",\"id\":");
+    add_text(exchange, reply, REPLY_START);
     add_text(exchange, reply, call->id);
     if (call->error.code) {
         text_printf(&end, ",\"error\":{\"code\":%d,\"message\":", call->error.code);
@@ -136,7 +125,7 @@ static void write_reply(Exchange *exchange, Reply *reply) {
         return;
     }
     add_text(exchange, reply, exchange->is_batch ? "]\n" : "\n");
-    reply->content_type = "application/json";
+    reply->content_type = JSON_TYPE;
 }
 
 static void write_refusal(Exchange *exchange, Reply *reply) {
@@ -145,7 +134,7 @@ static void write_refusal(Exchange *exchange, Reply *reply) {
                           .message = refusal->message};
     write_call(exchange, reply, &(Call){.id = "null", .error = error});
     add_text(exchange, reply, "\n");
-    reply->content_type = "application/json";
+    reply->content_type = JSON_TYPE;
 }
 
 const Protocol rpc_protocol = {read_body, write_reply, write_refusal};

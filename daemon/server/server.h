@@ -2,6 +2,7 @@
 #pragma once
 #include "daemon/server/loop.h"
 #include "daemon/server/metrics.h"
+#include "daemon/server/repeats.h"
 #include "daemon/server/settings.h"
 #include "daemon/server/tokens.h"
 
@@ -13,6 +14,7 @@ typedef struct Server {
     Settings settings;
     Loop loop;
     Cache *cache;
+    Repeats repeats;
     Tenants tenants;
     Tokens tokens;
     Pool *pool;

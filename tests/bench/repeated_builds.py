@@ -47,12 +47,13 @@ def measure(process: int, url: str, *body: str) -> tuple[float, float]:
     return totals.rate, (cpu_seconds(processes) - before) / totals.requests * 1e6
 
 
-def main() -> int:
+def meets_target(name: str, number: str) -> bool:
     files = {"main.nsp": numbered_program(6).replace("@", "1")}
-    body = json.dumps(running.message("build", running.by_digest(files)))
+    body = json.dumps(running.message("build", running.by_digest(files), 1))
     with scratch() as folder, start_daemon(folder) as daemon:
         assert daemon.call("build", running.params(files))["ok"]
         size = (folder / "reply").write_bytes(daemon.post(body.encode()).body)
+        body = body.replace('"id": 1', f'"id": {number}')
         folder.chmod(0o755)
         nginx, url = start_nginx(folder)
         try:
@@ -70,10 +71,9 @@ def main() -> int:
     print(f"nescd {ours:8.0f} requests/s, {our_cpu:5.1f} us of CPU each")
     print(f"nginx {peers:8.0f} requests/s, {peer_cpu:5.1f} us of CPU each")
     ratio = statistics.median(row[0] / row[2] for row in rounds)
-    return not verdict(
-        "repeated builds", f"{ratio:.2f} of nginx", f"{MIN_RATIO}", ratio >= MIN_RATIO
-    )
+    what = f"repeated builds, {name}"
+    return verdict(what, f"{ratio:.2f} of nginx", f"{MIN_RATIO}", ratio >= MIN_RATIO)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(not all([meets_target("one id", "1"), meets_target("each with its own id", "#")]))

@@ -139,7 +139,7 @@ class Daemon:
             self.process = subprocess.Popen(
                 [*command, "--cache", self.cache, *map(str, arguments)],
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=options.pop("stderr", log),
                 text=True,
                 env=ENVIRONMENT | options.pop("env", {}),
                 **options,

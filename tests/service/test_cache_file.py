@@ -111,6 +111,14 @@ class Keeping(CacheCase):
         daemon.stop()
         self.assertEqual(self.session()[0], 0)
 
+    def test_clear_forgets_a_repeated_request(self):
+        daemon = self.start_with_tokens()
+        results = [daemon.build()["cache"]["result"] for _ in range(3)]
+        daemon.call("cache.clear")
+        self.assertEqual(
+            [*results, daemon.build()["cache"]["result"]], ["miss", "hit", "hit", "miss"]
+        )
+
     def test_the_size_limit_holds_on_disk_and_spares_small_tenants(self):
         daemon = self.start_with_tokens("--cache-size", "2M")
         daemon.build(token="B")

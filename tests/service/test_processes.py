@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 from running import (
@@ -79,6 +81,24 @@ class Workers(DaemonCase):
             processes = daemon.processes()
             daemon.kill()
             wait_until(lambda: all(map(has_ended, processes)))
+
+
+class Log(DaemonCase):
+    def test_one_that_nobody_reads_stops_nothing_and_counts_what_it_lost(self):
+        daemon, count = self.start(stderr=subprocess.PIPE), 15_000
+        with daemon.connect() as stream:
+            for _ in range(count // 100):
+                stream.sendall(daemon.head("/health", None) * 100)
+                replies = b""
+                while replies.count(b"ok\n") < 100:
+                    replies += stream.recv(1 << 16)
+        daemon.build()
+        daemon.process.terminate()
+        with daemon.process.stderr as pipe:
+            log = pipe.read()
+        lost = sum(map(int, re.findall(r"lines lost: (\d+)", log)))
+        self.assertGreater(lost, 0)
+        self.assertEqual(log.count(" status=200 ") + lost + log.count("stopping"), count + 2)
 
 
 class Stopping(DaemonCase):

@@ -63,6 +63,25 @@ class Envelope(DaemonCase):
         for id in [None, 0, -(2**63), 0.5, "", 'é"\n']:
             self.assertEqual(daemon.post(message("version", id=id)).json()["id"], id)
 
+    def test_repeats_of_a_request_get_their_own_ids(self):
+        daemon = self.start()
+        expected = without_cache(daemon.build())
+        call = json.dumps(build_message(0) | {"id": "@"})
+        ids = ["1", "1", "22", "0", "-3", "1.5", '"1"', "null", "9" * 15, "9" * 18, "1"]
+        for id in ids * 2:
+            reply = daemon.post(call.replace('"@"', id).encode()).json()
+            self.assertEqual(
+                (reply["id"], without_cache(reply["result"])), (json.loads(id), expected)
+            )
+        for id in ["01", "", "1x"]:
+            reply = daemon.post(call.replace('"@"', id).encode()).json()
+            self.assertEqual(reply["error"]["code"], -32700)
+        for other in [7, 7, 8]:
+            self.assertEqual(
+                daemon.post({"x": {"id": other}} | build_message(0) | {"id": 7}).json()["id"], 7
+            )
+        self.assertEqual(daemon.builds()["cached"], 2 * len(ids) + 3)
+
     def test_a_byte_order_mark_is_skipped(self):
         body = b"\xef\xbb\xbf" + json.dumps(message("version")).encode() + b"\r\n"
         self.assertEqual(self.start().post(body).json()["result"]["name"], "nescd")

@@ -105,6 +105,9 @@ class Isolation(DaemonCase):
         self.assertEqual(stats["cache"]["entries"], 0)
         named = by_digest({"main.nsp": program()})
         self.assertEqual(daemon.error("build", named, **other)["code"], -32001)
+        for _ in range(2):
+            daemon.call("build", named, **one)
+        self.assertEqual(daemon.error("build", named, **other)["code"], -32001)
         self.assertEqual(daemon.build(**other), first)  # with the same hits and misses
 
     def test_tokens(self):

@@ -68,7 +68,7 @@ static const uint8_t *find_close(const uint8_t *at, const uint8_t *end, bool *is
     while ((at = skip_plain(at, end)) < end && *at != '"') {
         uint32_t size = *at >= 0x80 ? source_character_size(at, end) : 0;
         if (*at == '\\' && end - at > 1) {
-            *is_usual &= memchr(escape_letters, at[1], strlen(escape_letters)) != NULL;
+            *is_usual &= at[1] && strchr(escape_letters, at[1]);
             size = 2;
         }
         *is_usual &= size > 0;

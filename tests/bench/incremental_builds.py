@@ -1,56 +1,97 @@
-"""Whether the cache pays: the CPU time of all of nescd's processes for a project of 30 units."""
+"""Whether the cache pays, in the daemon. Like the client, it sends whole only the new files."""
 
+import json
+import re
 import statistics
 import sys
 import time
 from pathlib import Path
 
+import inputs
 from load import compiler_alone, cpu_seconds, projects, running, scratch, start_daemon, verdict
 
 ROUNDS, UNITS, ROUTINES = 9, 30, 14
+LARGEST_GAME, MOST_OF_COLD = "ridge", 0.25
+# The last digit of a number that a statement adds, subtracts or compares.
+NUMBER = re.compile(r"^ +[^/{\n]*(?::=|\bif\b)[^/{\n]*[-+<>] \d*(\d)\b", re.M)
 
 
-def milliseconds(daemon: running.Daemon, files: dict[str, str], sent: dict[str, str]) -> float:
-    """Like the client, it sends whole only the files that are new. Storing is counted too."""
+def timed(daemon: running.Daemon, files: inputs.Files, sent: inputs.Files) -> tuple[float, float]:
+    """Milliseconds until the reply is read, and of CPU in all of nescd until all is stored."""
     request = running.by_digest(files)
-    request["files"] |= running.params({n: t for n, t in files.items() if sent.get(n) != t})[
-        "files"
-    ]
+    new = {name: content for name, content in files.items() if sent.get(name) != content}
+    request["files"] |= running.params(new)["files"]
     sent |= files
-    time.sleep(0.1)
-    before = cpu_seconds(daemon.processes())
-    assert daemon.call("build", request)["ok"]
-    time.sleep(0.2)
-    return (cpu_seconds(daemon.processes()) - before) * 1000
+    body = json.dumps(running.message("build", request)).encode()
+    with daemon.connect() as stream:
+        time.sleep(0.05)
+        before, start = cpu_seconds(daemon.processes()), time.perf_counter()
+        stream.sendall(daemon.head("/rpc", len(body)) + body)
+        response = running.read_response(stream)
+        waited = time.perf_counter() - start
+        time.sleep(0.1)
+    result = response.json()["result"]
+    assert result["ok"] and result["cache"]["result"] == "miss", result["diagnostics"]
+    return waited * 1000, (cpu_seconds(daemon.processes()) - before) * 1000
+
+
+def edits(files: inputs.Files) -> list[inputs.Files]:
+    """Each changes one more line, in every part of the program."""
+    versions = [files]
+    for name, source in files.items():
+        for match in NUMBER.finditer(str(source)) if name.endswith(".nsp") else []:
+            text, at = str(versions[-1][name]), match.start(1)
+            edited = text[:at] + str(int(text[at]) % 9 + 1) + text[at + 1 :]
+            versions.append(versions[-1] | {name: edited})
+    return versions[1:]
+
+
+def game_meets_target() -> bool:
+    files = inputs.TABLE[LARGEST_GAME]().files
+    versions = edits(files)
+    cold, warm = [], []
+    for _ in range(5):
+        with scratch() as folder, start_daemon(folder) as daemon:
+            sent: inputs.Files = {}
+            cold.append(timed(daemon, files, sent)[0])
+            warm.append([timed(daemon, version, sent)[0] for version in versions])
+    each_edit = [statistics.median(times) for times in zip(*warm, strict=True)]
+    first, again = statistics.median(cold), statistics.median(each_edit)
+    print(f"{LARGEST_GAME}: cold {first:.1f} ms; after each of {len(each_edit)} edits of one line")
+    print(f"  {again:.1f} ms, from {min(each_edit):.1f} to {max(each_edit):.1f}")
+    ratio = again / first
+    return verdict("a rebuild", f"{ratio:.2f} of cold", f"{MOST_OF_COLD}", ratio <= MOST_OF_COLD)
 
 
 def one_round(folder: Path) -> list[float]:
     project = projects.Project(UNITS, ROUTINES)
-    sent: dict[str, str] = {}
+    sent: inputs.Files = {}
     times = [compiler_alone(project.files(), 0.3, 1)[1] / 1000]
     with start_daemon(folder) as daemon:
-        times.append(milliseconds(daemon, project.files(), sent))
+        times.append(timed(daemon, {**project.files()}, sent)[1])
         project.units[7].routines[0].seed += 1000
-        times.append(milliseconds(daemon, project.files(), sent))
+        times.append(timed(daemon, {**project.files()}, sent)[1])
     with start_daemon(folder) as daemon:
         project.units[8].routines[0].seed += 1000
-        times.append(milliseconds(daemon, project.files(), sent))
+        times.append(timed(daemon, {**project.files()}, sent)[1])
     return times
 
 
-def main() -> int:
+def each_layer_pays() -> bool:
     rounds = []
     for _ in range(ROUNDS):
         with scratch() as folder:
             rounds.append(one_round(folder))
-    alone, cold, warm, restarted = (
-        statistics.median(column) for column in zip(*rounds, strict=True)
+    alone, cold, warm, restarted = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{UNITS * (ROUTINES + 1)} routines, in CPU time: the compiler alone {alone:.1f} ms")
+    print(f"  a new daemon with an empty cache, storing included: {cold:.1f} ms")
+    return all(
+        [
+            verdict(f"one routine edited, {where}", f"{time:.1f} ms", "below alone", time < alone)
+            for where, time in [("from memory", warm), ("from the file", restarted)]
+        ]
     )
-    print(f"{UNITS * (ROUTINES + 1)} routines; the compiler alone: {alone:.1f} ms")
-    print(f"a new daemon with an empty cache: {cold:.1f} ms")
-    print(f"one routine edited, after a restart: {restarted:.1f} ms")
-    return not verdict("one routine edited", f"{warm:.1f} ms", "less than alone", warm < alone)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(not all([game_meets_target(), each_layer_pays()]))

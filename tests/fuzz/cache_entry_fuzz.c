@@ -43,7 +43,7 @@ static void put_nowhere(void *input, const Digest *key, Blob *value) {
 // Whatever else the group held, what is put into it must come back.
 static void try_group(Blob *input) {
     Store *store = store_open((Backing){input, get_input, put_nowhere});
-    CompileRequest request = {.files = &(InputFile){"unit"}, .file_count = 1};
+    CompileRequest request = {.files = &(InputFile){.name = "unit"}, .file_count = 1};
     Bytes key = bytes_of("routine"), value;
     for (int round = 0; round < 2; round++) {
         const CompilerCache *cache = store_begin(store, &request, true);

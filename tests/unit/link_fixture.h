@@ -78,7 +78,7 @@ static inline Code *fixture_assemble(Fixture *f, const char *name, Thread thread
     origins[0].routine = routine;
     for (uint32_t i = 0; i < assembly->count; i++) {
         instructions[i] = assembly->instructions[i];
-        origins[i + 1] = (Origin){routine, instructions[i].origin, 0};
+        origins[i + 1] = (Origin){routine, .at = instructions[i].origin};
         instructions[i].origin = i + 1;
     }
     ObjectId *objects = ARENA_ARRAY(&f->arena, ObjectId, f->image.objects.count);

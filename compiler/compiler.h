@@ -7,9 +7,16 @@
 
 #include <stdbool.h>
 
+// What `compiler_references` made of a file's content, so that a build need not parse it again.
+typedef struct {
+    const void *tree;
+    const struct Element *document;
+} Parsed;
+
 typedef struct {
     const char *name; // a normalised relative path with `/` between folders
     Bytes content;
+    Parsed parsed; // may be left zero
 } InputFile;
 
 typedef struct {
@@ -136,6 +143,7 @@ typedef struct {
     bool is_program; // it starts with `program`
     Names units;     // as written after `uses`
     Names files;     // paths relative to this file
+    Parsed parsed;
 } FileReferences;
 
 FileReferences compiler_references(Arena *arena, const InputFile *file);

@@ -14,7 +14,7 @@ done
 echo "const InputFile ${table}[] = {"
 number=0
 for file; do
-    echo "{\"$file\", {file$number, sizeof file$number - 1}},"
+    echo "{\"$file\", .content = {file$number, sizeof file$number - 1}},"
     number=$((number + 1))
 done
 echo '{0}};'

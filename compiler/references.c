@@ -13,7 +13,7 @@ static bool is_source_name(const char *name) {
 
 FileReferences compiler_references(Arena *arena, const InputFile *file) {
     FileReferences found = {0};
-    if (!is_source_name(file->name) && art_references(arena, file->content, &found.files))
+    if (!is_source_name(file->name) && art_references(arena, file->content, &found))
         return found;
     Names assets = {0};
     found = syntax_references(arena, plaintext_decode(arena, file->content), &assets);

@@ -4,15 +4,21 @@ COMPILER_FILES := $(call files,compiler,*.[ch]) $(call files,compiler,*.def) $(R
 COMPILER_LIBRARY := $(BUILD)/libcompiler.a
 COMPILER_LIBS := -ljansson -lpng -lexpat -lz -lnettle -lunistring -lm
 
-$(BUILD)/generated/runtime.c: compiler/embed.sh $(RUNTIME_FILES)
+EMBEDDER_MAIN := $(BUILD)/compiler/embed_runtime.o
+
+$(BUILD)/embed-runtime: $(EMBEDDER_MAIN) \
+    $(call objects,compiler/syntax compiler/diagnostics compiler/base)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMPILER_LIBS)
+
+$(BUILD)/generated/runtime.c: $(BUILD)/embed-runtime $(RUNTIME_FILES)
 	@mkdir -p $(@D)
-	@compiler/embed.sh embedded_runtime $(RUNTIME_FILES) >$@
+	@$^ >$@
 
 $(BUILD)/generated/digest.c: $(COMPILER_FILES)
 	@mkdir -p $(@D)
 	@echo "const char compiler_digest[] = \"$$(sha256sum $^ | sha256sum | cut -c-64)\";" >$@
 
-$(COMPILER_LIBRARY): $(call objects,compiler) $(BUILD)/generated/runtime.o \
-    $(BUILD)/generated/digest.o
+$(COMPILER_LIBRARY): $(filter-out $(EMBEDDER_MAIN),$(call objects,compiler)) \
+    $(BUILD)/generated/runtime.o $(BUILD)/generated/digest.o
 
 all: $(COMPILER_LIBRARY)

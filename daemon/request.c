@@ -161,14 +161,14 @@ void request_identify(Arena *arena, BuildRequest *request) {
     request->result_key = cache_digest("result", (Bytes){(uint8_t *)key.data, key.size});
 }
 
-static Bytes string_bytes(const json_t *string) {
+static Bytes json_bytes(const json_t *string) {
     return (Bytes){(const uint8_t *)json_string_value(string), json_string_length(string)};
 }
 
 // Returns what is wrong with it, or NULL.
 static const char *read_file(Arena *arena, const json_t *value, SentFile *sent) {
-    Bytes text = string_bytes(json_object_get(value, "text"));
-    Bytes base64 = string_bytes(json_object_get(value, "base64"));
+    Bytes text = json_bytes(json_object_get(value, "text"));
+    Bytes base64 = json_bytes(json_object_get(value, "base64"));
     const char *sha256 = json_string_value(json_object_get(value, "sha256"));
     size_t given = !!text.data + !!base64.data + !!sha256;
     if (given == 0 || given != json_object_size(value) || (text.data && base64.data))

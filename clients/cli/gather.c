@@ -3,6 +3,7 @@
 #include "clients/cli/manifest.h"
 #include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
+#include "compiler/base/table.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -18,7 +19,12 @@ typedef struct {
     const char *key;
     Names names;
     bool is_outside;
+    // The names that differ only in letter case form a chain of positions, counted from 1.
+    Table first_spellings;
+    uint32_t *next_spellings; // NULL until the folder is searched for a unit
 } Listing;
+
+enum { OF_FILE, OF_LISTING };
 
 // Where a file is named: as `text`, in the gathered file `file`.
 typedef struct {
@@ -35,24 +41,31 @@ typedef struct {
     VECTOR(InputFile) files;
     VECTOR(uint32_t) queue; // files whose references are wanted
     VECTOR(Listing) listings;
-    NameList units, failed; // already looked for; keys that could not be read
+    Table positions;             // from 1, by key: in `files` and in `listings`
+    Table queued, units, failed; // sets: of keys, of units looked for, of keys that were not read
     size_t total_bytes;
     bool is_full;
 } Gatherer;
 
-static Names names_of(NameList list) {
-    return (Names){list.items, list.count};
+// False if the set has it already.
+static bool add_to_set(Gatherer *g, Table *set, const char *name) {
+    if (table_get(set, 0, string_bytes(name)))
+        return false;
+    table_put(g->arena, set, 0, string_bytes(name), 1);
+    return true;
 }
 
 // The result lasts until the next call.
-static const Listing *list_folder(Gatherer *g, const char *key) {
-    for (uint32_t i = 0; i < g->listings.count; i++)
-        if (strcmp(g->listings.items[i].key, key) == 0)
-            return &g->listings.items[i];
+static Listing *list_folder(Gatherer *g, const char *key) {
+    uint32_t position = table_get(&g->positions, OF_LISTING, string_bytes(key));
+    if (position)
+        return &g->listings.items[position - 1];
     Sandbox *sandbox = &g->project->sandbox;
     const char *path = project_path(g->project, key);
-    Listing listing = {key, sandbox_list(sandbox, path), sandbox_check(sandbox, path) != 0};
+    Listing listing = {key, sandbox_list(sandbox, path),
+                       .is_outside = sandbox_check(sandbox, path) != 0};
     VECTOR_PUSH(g->arena, g->listings, listing);
+    table_put(g->arena, &g->positions, OF_LISTING, string_bytes(key), g->listings.count);
     return &g->listings.items[g->listings.count - 1];
 }
 
@@ -130,6 +143,7 @@ static int read_file(Gatherer *g, const char *key, const char *path, PathOrigin 
         return error;
     g->total_bytes += file.content.size;
     VECTOR_PUSH(g->arena, g->files, file);
+    table_put(g->arena, &g->positions, OF_FILE, string_bytes(key), g->files.count);
     VECTOR_PUSH(g->arena, g->gathered->paths, path);
     return 0;
 }
@@ -140,10 +154,8 @@ static bool is_missing(int error) {
 
 // The file's index, or the index that it would get.
 static uint32_t index_of(const Gatherer *g, const char *key) {
-    uint32_t index = 0;
-    while (index < g->files.count && strcmp(g->files.items[index].name, key) != 0)
-        index++;
-    return index;
+    uint32_t position = table_get(&g->positions, OF_FILE, string_bytes(key));
+    return position ? position - 1 : g->files.count;
 }
 
 // Reads the file unless that is done.
@@ -161,15 +173,13 @@ static int obtain(Gatherer *g, const char *key, uint32_t *index) {
 }
 
 static void enqueue(Gatherer *g, uint32_t index) {
-    for (uint32_t i = 0; i < g->queue.count; i++)
-        if (g->queue.items[i] == index)
-            return;
-    VECTOR_PUSH(g->arena, g->queue, index);
+    if (add_to_set(g, &g->queued, g->files.items[index].name))
+        VECTOR_PUSH(g->arena, g->queue, index);
 }
 
 static void add_file(Gatherer *g, const char *key, Mention mention) {
     // An absolute path is the compiler's to refuse.
-    if (!key || !*key || *key == '/' || g->is_full || names_contain(names_of(g->failed), key))
+    if (!key || !*key || *key == '/' || g->is_full || table_get(&g->failed, 0, string_bytes(key)))
         return;
     uint32_t index;
     int error = obtain(g, key, &index);
@@ -177,7 +187,7 @@ static void add_file(Gatherer *g, const char *key, Mention mention) {
     if (error == FILE_OUTSIDE && mention.may_be_unused && strncmp(key, "../", 3) == 0)
         return;
     if (error)
-        VECTOR_PUSH(g->arena, g->failed, key);
+        add_to_set(g, &g->failed, key);
     else if (mention.follows)
         enqueue(g, index);
     if (error && !is_missing(error)) {
@@ -191,9 +201,25 @@ static void add_file(Gatherer *g, const char *key, Mention mention) {
     }
 }
 
+static void chain_spellings(Arena *arena, Listing *listing) {
+    uint32_t *next = listing->next_spellings =
+        ARENA_ARRAY(arena, uint32_t, listing->names.count + 1);
+    listing->first_spellings.ignores_case = true;
+    for (uint32_t position = 1; position <= listing->names.count; position++) {
+        Bytes name = string_bytes(listing->names.items[position - 1]);
+        uint32_t first = table_get(&listing->first_spellings, 0, name);
+        if (first) {
+            next[position] = next[first];
+            next[first] = position;
+        } else {
+            table_put(arena, &listing->first_spellings, 0, name, position);
+        }
+    }
+}
+
 // Adds every spelling, so that the compiler can say when there are two.
 static bool add_unit_from(Gatherer *g, const char *folder, const char *name, Mention mention) {
-    const Listing *listing = list_folder(g, folder);
+    Listing *listing = list_folder(g, folder);
     const char *spelled =
         listing->is_outside || !listing->names.count ? match_case(g, folder) : NULL;
     listing = list_folder(g, spelled ? spelled : folder);
@@ -202,22 +228,18 @@ static bool add_unit_from(Gatherer *g, const char *folder, const char *name, Men
                file_error_text(FILE_OUTSIDE), hint_for(FILE_OUTSIDE));
         return true;
     }
-    Names names = listing->names;
-    folder = listing->key;
-    bool found = false;
-    for (size_t i = 0; i < names.count; i++) {
-        if (strcasecmp(names.items[i], name) == 0) {
-            add_file(g, path_join(g->arena, folder, names.items[i]), mention);
-            found = true;
-        }
-    }
-    return found;
+    if (!listing->next_spellings)
+        chain_spellings(g->arena, listing);
+    Listing in = *listing;
+    uint32_t first = table_get(&in.first_spellings, 0, string_bytes(name));
+    for (uint32_t position = first; position; position = in.next_spellings[position])
+        add_file(g, path_join(g->arena, in.key, in.names.items[position - 1]), mention);
+    return first;
 }
 
 static void add_unit(Gatherer *g, const char *unit, Mention mention) {
-    if (g->units.count > MAX_LOOKUPS || names_contain(names_of(g->units), unit))
+    if (g->units.count > MAX_LOOKUPS || !add_to_set(g, &g->units, unit))
         return;
-    VECTOR_PUSH(g->arena, g->units, unit);
     const char *name = text_format(g->arena, "%s.nsp", unit);
     Names folders = g->project->options.unit_folders;
     bool found = add_unit_from(g, path_folder(g->arena, g->files.items[0].name), name, mention);
@@ -228,6 +250,7 @@ static void add_unit(Gatherer *g, const char *unit, Mention mention) {
 static void add_references(Gatherer *g, uint32_t index) {
     InputFile file = g->files.items[index];
     FileReferences references = compiler_references(g->arena, &file);
+    g->files.items[index].parsed = references.parsed;
     Mention mention = {.file = index, .code = CODE_UNREADABLE, .follows = true};
     mention.may_be_unused = index > 0 && !path_ends_with(file.name, ".nsp");
     for (size_t i = 0; i < references.units.count; i++) {

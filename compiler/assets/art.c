@@ -11,34 +11,51 @@ typedef struct {
     const char *name;
     Bytes (*convert)(Conversion *c); // into `c->scratch`; no data after an error
     bool is_map;
+    const ObjectFiller *filler; // in place of `convert`
 } Kind;
 
 static Bytes make_key(Conversion *c, const Kind *kind) {
     const AssetName *name = c->name;
+    const char *selector = name->selector ? name->selector : "";
     Text key = {.arena = c->scratch};
-    text_printf(&key, "%s %d #%s%c", kind->name, (int)raw_kind(name->file->name),
-                name->selector ? name->selector : "", '\0');
+    text_append(&key, kind->name, strlen(kind->name) + 1);
+    text_append(&key, &(uint8_t){raw_kind(name->file->name)}, 1);
+    text_append(&key, selector, strlen(selector) + 1);
     conversion_add_to_key(c, &key, name->file, kind->is_map);
     Companions raw = art_companions(c->scratch, (AssetText){name->file->name, name->selector});
     conversion_add_to_key(c, &key, raw.chr ? source_find(c->build, raw.chr) : NULL, false);
     conversion_add_to_key(c, &key, raw.pal ? source_find(c->build, raw.pal) : NULL, false);
-    return (Bytes){(const uint8_t *)key.data, key.size};
+    if (kind->filler)
+        text_append(&key, kind->filler->shape.data, kind->filler->shape.size);
+    return text_bytes(&key);
 }
 
-static void *convert(Converter *converter, const AssetName *name, Kind kind) {
+static Bytes convert_objects(Conversion *c, const ObjectFiller *filler) {
+    LevelObjects *objects = ARENA_NEW(c->scratch, LevelObjects);
+    const Element *root = conversion_document(c, c->name->file);
+    bool is_read =
+        root && (mapfab_is_project(root) ? mapfab_objects : tiled_objects)(c, root, objects);
+    return is_read ? filler->fill(filler->context, objects) : (Bytes){0};
+}
+
+static Bytes find_or_convert(Converter *converter, const AssetName *name, Kind kind) {
     Conversion c = conversion_start(converter, name);
     Build *build = c.build;
     ArenaMark mark = arena_mark(c.scratch);
     Bytes key = build->request->cache ? make_key(&c, &kind) : (Bytes){0}, made;
     if (!build_cache_get(build, build->arena, CACHED_ASSET, name->file->name, key, &made)) {
-        made = kind.convert(&c);
+        made = kind.filler ? convert_objects(&c, kind.filler) : kind.convert(&c);
         if (made.data) {
             build_cache_put(build, CACHED_ASSET, name->file->name, key, made);
             made.data = arena_copy(build->arena, made.data, made.size);
         }
     }
     arena_release(c.scratch, mark);
-    return (void *)made.data;
+    return made;
+}
+
+static void *convert(Converter *converter, const AssetName *name, Kind kind) {
+    return (void *)find_or_convert(converter, name, kind).data;
 }
 
 void *art_convert(Converter *converter, const AssetName *name, const char *kind,
@@ -76,20 +93,13 @@ static Bytes convert_level_with_spares(Conversion *c) {
 
 Level *art_level(Converter *converter, const AssetName *name, bool with_spares) {
     return convert(converter, name,
-                   with_spares ? (Kind){"level with spares", convert_level_with_spares, true}
-                               : (Kind){"level", convert_plain_level, true});
+                   with_spares
+                       ? (Kind){"level with spares", convert_level_with_spares, .is_map = true}
+                       : (Kind){"level", convert_plain_level, .is_map = true});
 }
 
-// Objects are not cached: a level's key needs its file parsed, and that is nearly all their cost.
-const LevelObjects *art_objects(Converter *converter, const AssetName *name) {
-    Conversion c = conversion_start(converter, name);
-    ArenaMark mark = arena_mark(c.scratch);
-    LevelObjects *objects = ARENA_NEW(c.build->arena, LevelObjects);
-    const Element *root = conversion_document(&c, name->file);
-    bool is_read =
-        root && (mapfab_is_project(root) ? mapfab_objects : tiled_objects)(&c, root, objects);
-    arena_release(c.scratch, mark);
-    return is_read ? objects : NULL;
+Bytes art_objects(Converter *converter, const AssetName *name, const ObjectFiller *filler) {
+    return find_or_convert(converter, name, (Kind){"objects", .is_map = true, .filler = filler});
 }
 
 static const ObjectField *last_named(ObjectFields fields, const char *name) {
@@ -104,8 +114,8 @@ const ObjectField *art_object_field(const LevelObject *object, const char *name)
     return own ? own : last_named(object->inherited, name);
 }
 
-bool art_references(Arena *arena, Bytes content, Names *paths) {
-    const Element *root = document_read(arena, content).root;
-    *paths = root ? level_references(arena, root) : (Names){0};
+bool art_references(Arena *arena, Bytes content, FileReferences *found) {
+    const Element *root = found->parsed.document = document_read(arena, content).root;
+    found->files = root ? level_references(arena, root) : (Names){0};
     return root || image_is_png(content);
 }

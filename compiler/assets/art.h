@@ -140,8 +140,16 @@ Tileset *art_tileset(Converter *converter, const AssetName *name);
 SpriteSheet *art_sheet(Converter *converter, const AssetName *name);
 // `with_spares` also defines the metatiles that only nes.set_metatile could place.
 Level *art_level(Converter *converter, const AssetName *name, bool with_spares);
-// In file order.
-const LevelObjects *art_objects(Converter *converter, const AssetName *name);
+
+typedef struct {
+    Bytes shape; // all that `fill` depends on, besides the objects
+    void *context;
+    // Gets the objects in file order. It may use the scratch arena, and gives no data on an error.
+    Bytes (*fill)(void *context, const LevelObjects *objects);
+} ObjectFiller;
+
+// The table that `filler` makes of a level's objects.
+Bytes art_objects(Converter *converter, const AssetName *name, const ObjectFiller *filler);
 
 typedef struct {
     const AssetName *name;
@@ -157,7 +165,7 @@ const ObjectField *art_object_field(const LevelObject *object, const char *name)
 
 // The paths, relative to it, that a map, a tileset or a MapFab project names. False for other
 // files.
-bool art_references(Arena *arena, Bytes content, Names *paths);
+bool art_references(Arena *arena, Bytes content, FileReferences *found);
 
 // The raw files that go with a `.nam` or `.chr`, relative to the same place as it; NULL for none.
 typedef struct {

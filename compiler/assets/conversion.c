@@ -12,10 +12,11 @@ enum { DEEPEST_REFERENCE = 2 };
 enum { MOST_NAMES_LISTED = 40 };
 
 typedef struct FileMemo {
-    bool has_digest, has_document;
+    bool has_digest;
     uint8_t digest[SHA256_DIGEST_SIZE];
-    Document document;
-    Names references;
+    Document document; // both parts are NULL until it is read
+    Bytes references;  // paths, each with its terminator
+    void *notes;
 } FileMemo;
 
 Conversion conversion_start(Converter *converter, const AssetName *name) {
@@ -65,19 +66,21 @@ static FileMemo *memo_of(Conversion *c, const InputFile *file) {
     return &c->converter->memos[file - c->build->request->files];
 }
 
-static const FileMemo *parse(Conversion *c, const InputFile *file) {
-    FileMemo *memo = memo_of(c, file);
-    if (memo->has_document)
-        return memo;
-    memo->has_document = true;
-    memo->document = document_read(c->build->arena, file->content);
-    if (memo->document.root)
-        memo->references = level_references(c->build->arena, memo->document.root);
-    return memo;
+void **conversion_notes(Conversion *c) {
+    return &memo_of(c, c->name->file)->notes;
+}
+
+static const Document *parse(Conversion *c, const InputFile *file) {
+    Document *document = &memo_of(c, file)->document;
+    if (file->parsed.document)
+        document->root = file->parsed.document;
+    if (!document->root && !document->fault)
+        *document = document_read(c->build->arena, file->content);
+    return document;
 }
 
 const Element *conversion_document(Conversion *c, const InputFile *file) {
-    const Document *document = &parse(c, file)->document;
+    const Document *document = parse(c, file);
     if (document->root)
         return document->root;
     c->blamed = file;
@@ -99,17 +102,47 @@ static void add_digest(Conversion *c, Text *key, const InputFile *file) {
     text_append(key, memo->digest, sizeof memo->digest);
 }
 
+static Bytes list_references(Conversion *c, const InputFile *file) {
+    const Element *root = parse(c, file)->root;
+    Names paths = root ? level_references(c->scratch, root) : (Names){0};
+    Text list = {.arena = c->build->arena};
+    text_reserve(&list, 0);
+    for (size_t i = 0; i < paths.count; i++)
+        text_append(&list, paths.items[i], strlen(paths.items[i]) + 1);
+    return text_bytes(&list);
+}
+
+// They are cached too, since parsing a map to make its key would be most of converting it.
+static Bytes references_of(Conversion *c, const InputFile *file) {
+    FileMemo *memo = memo_of(c, file);
+    if (memo->references.data)
+        return memo->references;
+    const CompilerCache *cache = c->build->request->cache;
+    Text key = {.arena = c->scratch};
+    text_add(&key, "references");
+    add_digest(c, &key, file);
+    Bytes list;
+    if (cache->get(cache->context, CACHED_ASSET, file->name, text_bytes(&key), &list)) {
+        list.data = arena_copy(c->build->arena, list.data, list.size);
+    } else {
+        list = list_references(c, file);
+        cache->put(cache->context, CACHED_ASSET, file->name, text_bytes(&key), list);
+    }
+    return memo->references = list;
+}
+
 static void add_file(Conversion *c, Text *key, const InputFile *file, uint32_t depth) {
     text_add(key, file ? "+" : "-");
     if (!file)
         return;
     add_digest(c, key, file);
-    Names paths = depth ? parse(c, file)->references : (Names){0};
-    // Of what a map names, only a tileset leads further, and only to its picture.
-    size_t count = depth < DEEPEST_REFERENCE && paths.count ? 1 : paths.count;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = asset_path(c->scratch, file->name, paths.items[i]);
-        add_file(c, key, source_find(c->build, name), depth - 1);
+    Bytes list = depth ? references_of(c, file) : (Bytes){0};
+    for (size_t at = 0; at < list.size;) {
+        const char *path = (const char *)list.data + at;
+        add_file(c, key, source_find(c->build, asset_path(c->scratch, file->name, path)),
+                 depth - 1);
+        // Of what a map names, only a tileset leads further, and only to its picture.
+        at = depth < DEEPEST_REFERENCE ? list.size : at + strlen(path) + 1;
     }
 }
 

@@ -33,5 +33,9 @@ const InputFile *conversion_find(Conversion *c, const InputFile *from, const cha
 // The file's tree, which lives as long as the build. Reports a file that has none.
 const Element *conversion_document(Conversion *c, const InputFile *file);
 
+// A place where the converter of the constant's file may keep, in the build's arena, what the next
+// constant from that file needs too. It starts as NULL.
+void **conversion_notes(Conversion *c);
+
 // Adds to a cache key the file's content and, for a map, that of all the files that it leads to.
 void conversion_add_to_key(Conversion *c, Text *key, const InputFile *file, bool is_map);

@@ -28,6 +28,7 @@ typedef struct {
     const Console *console;
     CompileResult *result;
     VECTOR(Source) sources;
+    const struct FileIndex *file_index; // of the request's files; made when first needed
     VECTOR(Diag *) diagnostics;
     uint32_t error_count, warning_count;
     Text dump;

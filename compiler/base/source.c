@@ -2,6 +2,7 @@
 #include "compiler/base/source.h"
 
 #include "compiler/base/plaintext.h"
+#include "compiler/base/table.h"
 
 #include <string.h>
 
@@ -54,9 +55,46 @@ const char *source_path(Arena *arena, const char *from, const char *path) {
     return joined;
 }
 
+static bool is_ascii(Bytes bytes) {
+    uint64_t seen = 0, word;
+    size_t at = 0;
+    for (; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        seen |= word;
+    }
+    for (; at < bytes.size; at++)
+        seen |= bytes.data[at];
+    return !(seen & 0x8080808080808080);
+}
+
+// Finds nearly every name. What it cannot settle is left to a search through all files.
+struct FileIndex {
+    Table positions; // from 1, of the first file with each name, in any letter case
+    bool has_doubts; // two names differ only in case, or one is not ASCII
+};
+
+static const struct FileIndex *index_of(Build *build) {
+    if (build->file_index)
+        return build->file_index;
+    struct FileIndex *index = ARENA_NEW(build->arena, struct FileIndex);
+    index->positions.ignores_case = true;
+    for (uint32_t i = 0; i < build->request->file_count; i++) {
+        Bytes name = string_bytes(build->request->files[i].name);
+        bool is_repeated = table_get(&index->positions, 0, name);
+        index->has_doubts |= is_repeated || !is_ascii(name);
+        if (!is_repeated)
+            table_put(build->arena, &index->positions, 0, name, i + 1);
+    }
+    return build->file_index = index;
+}
+
 const InputFile *source_find(Build *build, const char *name) {
     const CompileRequest *request = build->request;
     const char *wanted = source_path(build->arena, NULL, name);
+    const struct FileIndex *index = index_of(build);
+    uint32_t found = table_get(&index->positions, 0, string_bytes(wanted));
+    if (found && (!index->has_doubts || strcmp(request->files[found - 1].name, wanted) == 0))
+        return &request->files[found - 1];
     for (size_t i = 0; i < request->file_count; i++)
         if (strcmp(request->files[i].name, wanted) == 0)
             return &request->files[i];
@@ -103,18 +141,6 @@ static void add_checkpoints(Arena *arena, Source *source) {
         before[i] = before[i - 1] + count_characters(run, CHECKPOINT_BYTES);
     }
     source->characters_before = before;
-}
-
-static bool is_ascii(Bytes bytes) {
-    uint64_t seen = 0, word;
-    size_t at = 0;
-    for (; at + sizeof word <= bytes.size; at += sizeof word) {
-        memcpy(&word, bytes.data + at, sizeof word);
-        seen |= word;
-    }
-    for (; at < bytes.size; at++)
-        seen |= bytes.data[at];
-    return !(seen & 0x8080808080808080);
 }
 
 // The next `byte` from `at` on, or the size if there is none.

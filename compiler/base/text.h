@@ -10,6 +10,10 @@ typedef struct {
     size_t size;
 } Bytes;
 
+static inline Bytes string_bytes(const char *string) {
+    return (Bytes){(const uint8_t *)string, strlen(string)};
+}
+
 // Start one as `(Text){.arena = arena}`. Once anything is added, `data` ends with a zero byte.
 typedef struct {
     Arena *arena;
@@ -41,4 +45,9 @@ void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 // The text so far; "" if there is none.
 const char *text_string(const Text *text);
+
+static inline Bytes text_bytes(const Text *text) {
+    return (Bytes){(const uint8_t *)text->data, text->size};
+}
+
 const char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

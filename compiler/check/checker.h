@@ -4,8 +4,8 @@
 // it: the user's all in order, the runtime's as far as they are reached. What has an error gets
 // TYPE_ERROR, which is accepted everywhere, so that one mistake gives one message.
 #pragma once
+#include "compiler/base/table.h"
 #include "compiler/check/hooks.h"
-#include "compiler/check/table.h"
 #include "compiler/syntax/tree.h"
 
 typedef struct Unit Unit;
@@ -237,10 +237,6 @@ static inline bool is_exact(Operand operand) {
 
 static inline bool is_integer(Operand operand) {
     return operand.type == TYPE_NONE || is_integer_type(operand.type);
-}
-
-static inline Bytes string_bytes(const char *string) {
-    return (Bytes){(const uint8_t *)string, __builtin_strlen(string)};
 }
 
 static inline Word word_at(const Check *c, NameId id, uint32_t at) {

@@ -23,7 +23,7 @@ static Unit *add_unit(Check *c, const InputFile *input, bool is_runtime) {
     unit->index = c->units.count;
     unit->file = source_add(c->build, input->name, input->content, is_runtime);
     unit->is_runtime = is_runtime;
-    unit->module = syntax_parse(c->build, unit->file);
+    unit->module = syntax_parse(c->build, unit->file, input->parsed.tree);
     unit->name = "";
     VECTOR_PUSH(c->arena, c->units, unit);
     c->is_incomplete |= unit->module.has_errors;

@@ -3,5 +3,8 @@
 #include "compiler/console.h"
 #include "compiler/m6502/code.h"
 
-// The console's `assemble` hook. Reports at most one error a line, and then returns NULL.
+// Reports at most one error a line, and then returns NULL.
 const Assembly *assembler_read(Build *build, const AsmBlock *block);
+
+// The console's `assemble` hook: the same, with the cache in front of it for the runtime's blocks.
+const Assembly *assembler_recall(Build *build, const AsmBlock *block);

@@ -358,7 +358,7 @@ const Console nes_console = {
     .start = start,
     .check_whole = check_whole,
     .read_records = objects_read,
-    .assemble = assembler_read,
+    .assemble = assembler_recall,
     .memory = {.zero_page = {0x0000, 0x100},
                .stack = {0x0100, 0x100},
                .ram = {0x0000, 0x800},

@@ -103,29 +103,50 @@ static bool fill_record(const Filler *f, const LevelObject *object, uint8_t *rec
     return true;
 }
 
-bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes *elements) {
-    Build *build = checker->build;
-    const Type *types = checker->program->types.items;
-    const LevelObjects *objects = art_objects(&nes_of(checker)->art.converter, name);
-    if (!objects)
-        return false;
-    Entry *entries = ARENA_ARRAY(build->arena, Entry, objects->count);
-    size_t count = 0, size = types[record].size;
+// A record of zeros follows the last, so that an empty list has an element too.
+static Bytes fill_table(void *context, const LevelObjects *objects) {
+    const Filler *f = context;
+    Build *build = f->build;
+    Entry *entries = ARENA_ARRAY(build->scratch, Entry, objects->count);
+    size_t count = 0, size = f->record->size;
     for (uint32_t i = 0; i < objects->count; i++)
         if (*objects->items[i].class_name)
             entries[count++] = (Entry){&objects->items[i], i};
     if (count * size > LARGEST_LIST) {
-        Diag *d = diag_error(build, E_ROM_FULL, name->span, "%s: its %zu objects take %zu bytes",
-                             name->file->name, count, count * size);
-        diag_hint(build, d, "remove objects, or fields of `%s`", types[record].name);
-        return false;
+        Diag *d = diag_error(build, E_ROM_FULL, f->name->span, "%s: its %zu objects take %zu bytes",
+                             f->name->file->name, count, count * size);
+        diag_hint(build, d, "remove objects, or fields of `%s`", f->record->name);
+        return (Bytes){0};
     }
     qsort(entries, count, sizeof *entries, compare_entries);
-    Filler filler = {build, types, &types[record], name};
-    uint8_t *data = arena_zeroed(build->arena, (count + 1) * size);
-    *elements = (Bytes){data, count * size};
+    uint8_t *data = arena_zeroed(build->scratch, (count + 1) * size);
     for (size_t i = 0; i < count; i++)
-        if (!fill_record(&filler, entries[i].object, data + i * size))
-            return false;
-    return true;
+        if (!fill_record(f, entries[i].object, data + i * size))
+            return (Bytes){0};
+    return (Bytes){data, (count + 1) * size};
+}
+
+// All that the functions above ask of the record.
+static Bytes describe_record(const Filler *f) {
+    Text shape = {.arena = f->build->arena};
+    for (uint32_t i = 0; i < f->record->fields.count; i++) {
+        const Field *field = &f->record->fields.items[i];
+        const Type *type = &f->types[field->type];
+        const uint32_t facts[] = {type->kind, type->size,          type->low,
+                                  type->high, type->members.count, field->type == TYPE_COLOR};
+        text_append(&shape, facts, sizeof facts);
+        text_append(&shape, field->name, strlen(field->name) + 1);
+        for (uint32_t m = 0; m < type->members.count; m++)
+            text_append(&shape, type->members.items[m], strlen(type->members.items[m]) + 1);
+    }
+    return text_bytes(&shape);
+}
+
+bool objects_read(Checker *checker, TypeId record, const AssetName *name, Bytes *elements) {
+    const Type *types = checker->program->types.items;
+    Filler filler = {checker->build, types, &types[record], name};
+    *elements = art_objects(&nes_of(checker)->art.converter, name,
+                            &(ObjectFiller){describe_record(&filler), &filler, fill_table});
+    elements->size -= elements->data ? types[record].size : 0;
+    return elements->data;
 }

@@ -1,9 +1,7 @@
 // module.c: a parsed file as one block: a header, the nodes, the names, and the names' slots.
-#include "compiler/base/asset_name.h"
 #include "compiler/syntax/parser.h"
 
 #include <string.h>
-#include <strings.h>
 
 typedef struct {
     Outline outline;
@@ -29,8 +27,8 @@ static Bytes pack(Arena *arena, const Parser *p) {
     return (Bytes){block, size};
 }
 
-static Module unpack(Bytes block, Bytes text) {
-    const BlockHeader *header = (const BlockHeader *)block.data;
+static Module unpack(const void *block, Bytes text) {
+    const BlockHeader *header = block;
     SyntaxNode *nodes = (SyntaxNode *)(header + 1);
     Name *names = (Name *)(nodes + header->node_count);
     NameId *slots = (NameId *)(names + header->name_count);
@@ -38,35 +36,6 @@ static Module unpack(Bytes block, Bytes text) {
                     .nodes = nodes,
                     .node_count = header->node_count,
                     .names = {text.data, names, slots, header->name_count, header->slot_count}};
-}
-
-// An embedded file is keyed by its name, since hashing its text takes about as long as parsing it.
-// It lies with that file's blocks, and the result's counts leave it out. NULL if it is not cached.
-static const CompilerCache *runtime_cache(const Build *build, const Source *source, Bytes *key) {
-    *key = (Bytes){(const uint8_t *)source->name, strlen(source->name) + 1};
-    return source->is_runtime && !build->request->runtime_override_count ? build->request->cache
-                                                                         : NULL;
-}
-
-static bool find_parsed(Build *build, const Source *source, Bytes *block) {
-    if (!source->is_runtime)
-        return build_cache_get(build, build->arena, CACHED_MODULE, source->name, source->content,
-                               block);
-    Bytes key;
-    const CompilerCache *cache = runtime_cache(build, source, &key);
-    if (!cache || !cache->get(cache->context, CACHED_RUNTIME_BLOCK, source->name, key, block))
-        return false;
-    block->data = arena_copy(build->arena, block->data, block->size);
-    return true;
-}
-
-static void keep_parsed(Build *build, const Source *source, Bytes block) {
-    Bytes key;
-    const CompilerCache *cache = runtime_cache(build, source, &key);
-    if (cache)
-        cache->put(cache->context, CACHED_RUNTIME_BLOCK, source->name, key, block);
-    else if (!source->is_runtime)
-        build_cache_put(build, CACHED_MODULE, source->name, source->content, block);
 }
 
 static Module parse_and_report(Build *build, FileId file, Text *token_dump) {
@@ -84,11 +53,11 @@ static Module parse_and_report(Build *build, FileId file, Text *token_dump) {
                   error->hint);
     }
     Bytes block = pack(build->arena, &parser);
-    Module module = unpack(block, source.content);
+    Module module = unpack(block.data, source.content);
     module.has_errors = parser.errors.count > 0;
     module.is_abandoned = parser.is_abandoned;
-    if (!module.has_errors)
-        keep_parsed(build, &source, block);
+    if (!module.has_errors && !source.is_runtime)
+        build_cache_put(build, CACHED_MODULE, source.name, source.content, block);
     arena_release(build->scratch, mark);
     return module;
 }
@@ -101,17 +70,20 @@ static Module refuse_size(Build *build, FileId file, size_t size) {
     return (Module){.has_errors = true, .is_abandoned = true};
 }
 
-Module syntax_parse(Build *build, FileId file) {
+Module syntax_parse(Build *build, FileId file, const void *tree) {
     Source source = build->sources.items[file];
     if (source.content.size > LARGEST_SOURCE)
         return refuse_size(build, file, source.content.size);
     bool dumps_tokens = !source.is_runtime && build_dumps(build, "tokens", NULL);
     if (dumps_tokens)
         text_printf(&build->dump, "== tokens of %s\n", source.name);
-    Bytes block;
-    bool is_cached = !dumps_tokens && find_parsed(build, &source, &block);
-    Module module = is_cached ? unpack(block, source.content)
-                              : parse_and_report(build, file, dumps_tokens ? &build->dump : NULL);
+    Bytes cached;
+    if (!tree && !dumps_tokens && !source.is_runtime &&
+        build_cache_get(build, build->arena, CACHED_MODULE, source.name, source.content, &cached))
+        tree = cached.data;
+    Module module = tree && !dumps_tokens
+                        ? unpack(tree, source.content)
+                        : parse_and_report(build, file, dumps_tokens ? &build->dump : NULL);
     if (!source.is_runtime && !module.is_abandoned && build_dumps(build, "tree", NULL)) {
         text_printf(&build->dump, "== tree of %s\n", source.name);
         syntax_print(build, &module);
@@ -119,67 +91,12 @@ Module syntax_parse(Build *build, FileId file) {
     return module;
 }
 
-typedef VECTOR(const char *) Texts;
-
-static void add_asset_texts(Parser *p, SyntaxId first, bool is_asset, Texts *texts) {
-    const SyntaxNode *nodes = p->nodes.items;
-    FOR_EACH_SYNTAX (id, nodes, first) {
-        if (nodes[id].kind == SYNTAX_GROUP)
-            add_asset_texts(p, nodes[id].a, is_asset, texts);
-        else if (nodes[id].kind == SYNTAX_FIELD_VALUE)
-            add_asset_texts(p, nodes[id].b, false, texts);
-        if (nodes[id].kind != SYNTAX_TEXT)
-            continue;
-        const char *text = (const char *)lexer_text_value(p->arena, p->text, nodes[id].at).data;
-        const char *path = asset_split(p->arena, text).path;
-        if (is_asset || asset_has_extension(path, strlen(path)))
-            VECTOR_PUSH(p->arena, *texts, text);
-    }
-}
-
-// Types are not known yet, so their spelling decides. Text for `byte` is no asset. Text for a type
-// such as `nes_level`, or for a whole array of any other, is one. The rest is if it looks like a
-// file.
-static void add_assets(Parser *p, SyntaxId type, SyntaxId value, Texts *texts) {
-    const SyntaxNode *nodes = p->nodes.items;
-    bool is_list = nodes[type].kind == SYNTAX_ARRAY && nodes[value].kind == SYNTAX_TEXT;
-    while (nodes[type].kind == SYNTAX_ARRAY)
-        type = nodes[type].b;
-    const Name *name =
-        nodes[type].kind == SYNTAX_NAME ? &p->lexer.names.items[nodes[type].a] : NULL;
-    bool is_asset = name && name->length > 4 &&
-                    strncasecmp((const char *)p->text.data + nodes[type].at, "nes_", 4) == 0;
-    if (type && !(name && name->word == TOKEN_BYTE))
-        add_asset_texts(p, value, is_asset || is_list, texts);
-}
-
-FileReferences syntax_references(Arena *arena, Bytes content, Names *assets) {
-    if (content.size > LARGEST_SOURCE)
-        return (FileReferences){0};
-    Parser p = {.arena = arena, .text = content};
-    parse_file(&p);
-    Texts units = {0}, files = {0}, texts = {0};
-    const SyntaxNode *nodes = p.nodes.items;
-    const SyntaxId lists[] = {p.outline.public_uses, p.outline.private_uses};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        FOR_EACH_SYNTAX (id, nodes, lists[i]) {
-            const char *name = (const char *)p.text.data + nodes[id].at;
-            name = arena_string(arena, name, p.lexer.names.items[nodes[id].a].length);
-            VECTOR_PUSH(arena, units, name);
-        }
-    }
-    for (SyntaxId id = 1; id < p.nodes.count; id++) {
-        if (nodes[id].kind == SYNTAX_CONST ||
-            (nodes[id].kind == SYNTAX_VAR && nodes[id].op == VAR_INITIAL))
-            add_assets(&p, nodes[id].b, nodes[id].c, &texts);
-        if (nodes[id].kind != SYNTAX_FILE)
-            continue;
-        Bytes path = lexer_text_value(arena, p.text, nodes[nodes[id].a].at);
-        VECTOR_PUSH(arena, files, (const char *)path.data);
-    }
-    *assets = (Names){texts.items, texts.count};
-    // The first word is the first name.
-    const NameTable *names = &p.lexer.names;
-    bool is_program = p.outline.name && names->items[1].word == TOKEN_PROGRAM;
-    return (FileReferences){is_program, {units.items, units.count}, {files.items, files.count}};
+Module syntax_parse_alone(Arena *arena, Bytes text, bool is_runtime, Bytes *tree) {
+    Arena scratch = {0};
+    Parser parser = {.arena = &scratch, .text = text, .is_runtime = is_runtime};
+    parse_file(&parser);
+    Bytes block = pack(arena, &parser);
+    *tree = parser.errors.count ? (Bytes){0} : block;
+    arena_free(&scratch);
+    return unpack(block.data, text);
 }

@@ -96,8 +96,11 @@ typedef struct {
     bool is_abandoned; // so much is missing that it cannot be checked
 } Module;
 
-// Reports the file's errors. A user's file goes through the cache.
-Module syntax_parse(Build *build, FileId file);
+// Reports the file's errors. Unless its `tree` is given, a user's file goes through the cache.
+Module syntax_parse(Build *build, FileId file, const void *tree);
+
+// Reports nothing. `tree` becomes the module as one block, or has no data if the text has errors.
+Module syntax_parse_alone(Arena *arena, Bytes text, bool is_runtime, Bytes *tree);
 
 // `assets` become the texts, with their `#` parts, that may name assets.
 FileReferences syntax_references(Arena *arena, Bytes content, Names *assets);

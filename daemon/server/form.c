@@ -161,7 +161,8 @@ static bool read_request(Form *form, BuildRequest *request, ServiceError *error)
         const Part *part = &form->parts.items[i];
         if (*part->filename)
             files[compile->file_count++] = (InputFile){
-                part->filename, {(const uint8_t *)text_string(&part->content), part->content.size}};
+                part->filename,
+                .content = {(const uint8_t *)text_string(&part->content), part->content.size}};
         is_read = read_part(arena, part, compile, options, error);
     }
     is_read = is_read && options_from_json(arena, options, &compile->options, error);

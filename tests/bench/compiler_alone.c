@@ -21,7 +21,7 @@ static bool build(char **pairs, size_t count, unsigned number) {
     Arena arena = {0};
     InputFile *files = ARENA_ARRAY(&arena, InputFile, count);
     for (size_t i = 0; i < count; i++)
-        files[i] = (InputFile){pairs[2 * i], numbered(&arena, pairs[2 * i + 1], number)};
+        files[i] = (InputFile){pairs[2 * i], .content = numbered(&arena, pairs[2 * i + 1], number)};
     CompileRequest request = {.entry = pairs[0], .files = files, .file_count = count};
     BuildResult result;
     bool ok =

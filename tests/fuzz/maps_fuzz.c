@@ -33,6 +33,12 @@ static void verify(const Level *level) {
     }
 }
 
+static Bytes no_table(void *context, const LevelObjects *objects) {
+    (void)context;
+    (void)objects;
+    return string_bytes("");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t end = 0;
     while (end < size &&
@@ -49,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Level *level = art_level(&f.converter, &name, size % 2);
     if (art_fixture_made(&f, level))
         verify(level);
-    art_fixture_made(&f, art_objects(&f.converter, &name));
+    art_fixture_made(&f, art_objects(&f.converter, &name, &(ObjectFiller){.fill = no_table}).data);
     if (size % 4 == 0)
         compiler_references(&f.arena, files);
     art_fixture_close(&f);

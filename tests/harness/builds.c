@@ -31,7 +31,7 @@ InputFile *harness_split(Arena *arena, const char *source, size_t *count) {
         if (name && files.count)
             start = line;
         if (name)
-            VECTOR_PUSH(arena, files, ((InputFile){name, {(const uint8_t *)start, 0}}));
+            VECTOR_PUSH(arena, files, ((InputFile){name, .content = {(const uint8_t *)start, 0}}));
         line += strcspn(line, "\n");
         line += *line == '\n';
         if (files.count)

@@ -46,7 +46,7 @@ static size_t edit_runtime(Arena *arena, const RuntimeEdit *edits, InputFile *fi
             at++;
         require(at < MAX_EDITED_FILES, "too many files are edited", name);
         if (at == count)
-            files[count++] = (InputFile){name, harness_read_file(arena, name)};
+            files[count++] = (InputFile){name, .content = harness_read_file(arena, name)};
         require(files[at].content.data, "cannot read", name);
         apply(arena, &files[at], edit);
     }
@@ -56,7 +56,7 @@ static size_t edit_runtime(Arena *arena, const RuntimeEdit *edits, InputFile *fi
 Replay *harness_replay(Arena *arena, const char *source, const RuntimeEdit *edits,
                        ReplayOptions options, uint32_t frames) {
     InputFile overrides[MAX_EDITED_FILES];
-    InputFile program = {"main.nsp", {(const uint8_t *)source, strlen(source)}};
+    InputFile program = {"main.nsp", .content = {(const uint8_t *)source, strlen(source)}};
     CompileRequest request = {.entry = program.name,
                               .files = &program,
                               .file_count = 1,

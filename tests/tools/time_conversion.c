@@ -45,7 +45,8 @@ static bool convert(const InputFile *file) {
 
 int main(int argc, char **argv) {
     Arena arena = {0};
-    InputFile file = {"picture.png", argc == 2 ? harness_read_file(&arena, argv[1]) : (Bytes){0}};
+    InputFile file = {"picture.png",
+                      .content = argc == 2 ? harness_read_file(&arena, argv[1]) : (Bytes){0}};
     bool is_sound = file.content.data && convert(&file);
     double decoding = 1e9, converting = 1e9;
     for (int run = 0; is_sound && run < RUNS; run++) {

@@ -307,7 +307,7 @@ static Files read_tree(Arena *arena) {
         if (entry->fts_info == FTS_F)
             VECTOR_PUSH(arena, files,
                         ((InputFile){arena_string(arena, entry->fts_path, entry->fts_pathlen),
-                                     harness_read_file(arena, entry->fts_path)}));
+                                     .content = harness_read_file(arena, entry->fts_path)}));
     if (tree)
         fts_close(tree);
     return files;

@@ -26,7 +26,7 @@ static int add_file(const char *path, const struct stat *status, int kind) {
     (void)status;
     if (kind == FTW_F) {
         InputFile file = {text_format(&arena, "%s", path + strlen(folder) + 1),
-                          harness_read_file(&arena, path)};
+                          .content = harness_read_file(&arena, path)};
         VECTOR_PUSH(&arena, files, file);
     }
     return 0;
@@ -168,8 +168,14 @@ static void expect_object(const json_t *wanted, const LevelObject *object) {
         assert_int_equal(art_object_field(object, key)->value, json_integer_value(value));
 }
 
+static Bytes as_they_are(void *context, const LevelObjects *objects) {
+    (void)context;
+    return (Bytes){(const uint8_t *)objects, sizeof *objects};
+}
+
 static void check_objects(Converter *converter, const AssetName *name, const json_t *wanted) {
-    const LevelObjects *objects = art_objects(converter, name);
+    const LevelObjects *objects =
+        (const void *)art_objects(converter, name, &(ObjectFiller){.fill = as_they_are}).data;
     assert_non_null(objects);
     expect_number(wanted, "objects", objects->count);
     if (!objects->count)

@@ -29,7 +29,7 @@ static Bytes bytes_of(const char *text) {
 }
 
 static CompileResult build_file(const char *name, Bytes content) {
-    InputFile file = {name, content};
+    InputFile file = {name, .content = content};
     return compiler_build(&arena,
                           &(CompileRequest){.entry = name, .files = &file, .file_count = 1});
 }
@@ -225,22 +225,24 @@ static void a_file_may_have_one_mebibyte(void **state) {
 
 static void references_name_units_and_files(void **state) {
     (void)state;
-    InputFile unit = {"a",
-                      bytes_of("unit A; interface uses B { , C }; const T: array of byte = file "
-                               "'it''s.bin'; implementation uses D; broken ! end.")};
+    InputFile unit = {
+        "a", .content = bytes_of("unit A; interface uses B { , C }; const T: array of byte = file "
+                                 "'it''s.bin'; implementation uses D; broken ! end.")};
     FileReferences found = compiler_references(&arena, &unit);
     assert_true(!found.is_program && found.units.count == 2 && found.files.count == 1);
     assert_string_equal(found.units.items[1], "D");
     assert_string_equal(found.files.items[0], "it's.bin");
-    assert_true(compiler_references(&arena, &(InputFile){"b", bytes_of(sample)}).is_program);
+    assert_true(
+        compiler_references(&arena, &(InputFile){"b", .content = bytes_of(sample)}).is_program);
 }
 
 static void units_are_found_in_the_listed_folders(void **state) {
     (void)state;
     const InputFile files[] = {
         {"src/main.nsp",
-         bytes_of("program P; uses Tools; var B: byte = Near; begin " START "end.")},
-        {"lib/TOOLS.NSP", bytes_of("unit Tools; interface const Near = 1; implementation end.")},
+         .content = bytes_of("program P; uses Tools; var B: byte = Near; begin " START "end.")},
+        {"lib/TOOLS.NSP",
+         .content = bytes_of("unit Tools; interface const Near = 1; implementation end.")},
     };
     CompileRequest request = {
         .entry = "src/main.nsp", .files = files, .file_count = COUNT_OF(files)};

@@ -4,7 +4,7 @@
 // contents are drawn, one below the other, and that image is converted as a picture is.
 #include "compiler/assets/levels/tiled.h"
 #include "compiler/assets/pictures/picture.h"
-#include "compiler/check/table.h"
+#include "compiler/base/table.h"
 
 #include <string.h>
 

@@ -368,24 +368,62 @@ static bool refuse_file(Track *t, Line file) {
     return false;
 }
 
-bool track_read(Track *track) {
-    Conversion *c = track->c;
-    Bytes content = plaintext_decode(c->scratch, c->name->file->content);
+// A file, and the stretches of it that lie outside patterns and orders.
+typedef struct {
+    Line file;
+    VECTOR(Line) stretches;
+} Outline;
+
+// It is made once for all songs of a file, so that each reads only its own rows.
+static const Outline *outline_of(Conversion *c) {
+    void **notes = conversion_notes(c);
+    if (*notes)
+        return *notes;
+    Arena *arena = c->build->arena;
+    Outline *outline = *notes = ARENA_NEW(arena, Outline);
+    Bytes content = plaintext_decode(arena, c->name->file->content);
     const char *text = content.size ? (const char *)content.data : "";
-    Line file = {text, text + content.size, 0}, line;
-    if (refuse_file(track, file))
-        return false;
-    Contents contents = {0};
-    track->split = DEFAULT_SPLIT;
+    Line file = outline->file = (Line){text, text + content.size, 0}, line;
+    bool is_open = false;
     for (Line before = file; next_line(&file, &line); before = file) {
         Word command = next_word(&line);
-        if (is(command, "TRACK")) {
-            VECTOR_PUSH(c->scratch, contents.names, read_name(c->scratch, line));
-            VECTOR_PUSH(c->scratch, contents.starts, before);
-        } else if (!is(command, "ROW") && !read_shared(track, command, line, &contents)) {
-            return false;
+        bool was_open = is_open;
+        is_open = command.size
+                      ? !is(command, "ROW") && !is(command, "ORDER") && !is(command, "PATTERN")
+                      : was_open;
+        if (is_open && !was_open)
+            VECTOR_PUSH(arena, outline->stretches, before);
+        if (is_open)
+            outline->stretches.items[outline->stretches.count - 1].end = file.at;
+    }
+    return outline;
+}
+
+static bool read_contents(Track *t, const Outline *outline, Contents *contents) {
+    Arena *scratch = t->c->scratch;
+    for (uint32_t i = 0; i < outline->stretches.count; i++) {
+        Line rest = outline->stretches.items[i], line;
+        for (Line before = rest; next_line(&rest, &line); before = rest) {
+            Word command = next_word(&line);
+            if (is(command, "TRACK")) {
+                before.end = outline->file.end;
+                VECTOR_PUSH(scratch, contents->names, read_name(scratch, line));
+                VECTOR_PUSH(scratch, contents->starts, before);
+            } else if (!read_shared(t, command, line, contents)) {
+                return false;
+            }
         }
     }
+    return true;
+}
+
+bool track_read(Track *track) {
+    Conversion *c = track->c;
+    const Outline *outline = outline_of(c);
+    Contents contents = {0};
+    track->split = DEFAULT_SPLIT;
+    if (refuse_file(track, outline->file) || !read_contents(track, outline, &contents))
+        return false;
     if (!contents.names.count)
         return conversion_fail(c, E_ASSET_FORMAT, "export the song as FamiTracker text",
                                "it has no TRACK, so it is cut short or no FamiTracker text export");

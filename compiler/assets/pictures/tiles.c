@@ -1,6 +1,6 @@
 // tiles.c: codes into tiles, without duplicates.
 #include "compiler/assets/pictures/picture.h"
-#include "compiler/check/table.h"
+#include "compiler/base/table.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // table.c: open addressing with linear probing, at most half full.
-#include "compiler/check/table.h"
+#include "compiler/base/table.h"
 
 struct TableEntry {
     const uint8_t *key;

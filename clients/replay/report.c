@@ -157,12 +157,9 @@ json_t *report_failure_json(const Replay *replay, const Failure *failure) {
 
 static json_t *raced_json(const Replay *replay) {
     json_t *raced = json_object();
-    for (size_t i = 0; i < replay->debug->routine_count; i++) {
-        const DebugRoutine *routine = &replay->debug->routines[i];
-        if (replay->race_points[i])
-            json_object_set_new(raced, routine->builtin ? routine->builtin : routine->name,
-                                json_integer((json_int_t)replay->race_points[i]));
-    }
+    for (uint32_t i = 0; i < replay->raced.count; i++)
+        json_object_set_new(raced, replay->raced.items[i].name,
+                            json_integer((json_int_t)replay->raced.items[i].points));
     return raced;
 }
 

@@ -6,6 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from assets import studio
 from client import CONFORMANCE, HERE, client
 
 ASSETS = CONFORMANCE / "assets"
@@ -53,6 +54,19 @@ class Races(unittest.TestCase):
         shutil.copy(ASSETS / "tiles.chr", folder / "room.chr")
         result = self.race(folder / "loading.nsp", 20, "show load_tileset")
         self.assertEqual((result["cancelled"], result["uploaded"]), (6, 2))
+
+    def test_reloading_a_level_under_a_status_bar(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "tiles.png").write_bytes(studio.png(studio.filled(16, 16, 0x16)))
+        (folder / "a.tmx").write_text(
+            studio.tmx(1, 1, studio.tmx_tileset() + studio.tmx_layer([1]))
+        )
+        (folder / "main.nsp").write_text("""program P;
+            const World: nes_level = 'a.tmx'; Play: nes_scene = (Init: Load; Update: Load);
+            var X: integer;
+            procedure Load; begin nes.status_bar(true); nes.load_level(World); X := nes.camera_x end;
+            begin nes.run_scene(Play) end.""")
+        self.race(folder / "main.nsp", 6, "load_level camera_x")
 
     def test_scenes(self):
         builtins = "set_tile print_number frame_count lag_frames wait_frame screen_off screen_on"

@@ -150,6 +150,24 @@ static const Case cases[] = {
      UPDATING("S: sprite;", "S := 1; nes.sprite_show(S); nes.sprite_set_position(S, N, N);"),
      EDITS({"oam.nsp", "UploadOam", NULL, "procedure UploadOam; begin CopyOam end;\n"}), true,
      "races: frame *nes.sprite_set_position*differs in OAM*"},
+    {"a torn builtin that is inlined", UPDATING("", "nes.set_scroll(N, N);"),
+     EDITS({"scroll.nsp", "SetScroll", NULL,
+            "procedure SetScroll(X, Y: byte); inline; begin ScrollX[0] := X; ScrollY[0] := Y "
+            "end;\n"}),
+     true, "races: frame 1, * Update (main.nsp:4): *nes.set_scroll*differs in the scroll*"},
+    {"a torn tone", UPDATING("", "nes.tone(0, (N and 1) * 40 + 12, 9);"),
+     EDITS({"audio.nsp", "StartTone", "BusyChannels := ChannelBits[Channel];", ""}), true,
+     "races: frame *nes.tone*differs in the sound*"},
+    {"a tear between two waits", IN_SCENE("nes.screen_off; nes.screen_on;"),
+     EDITS({"screen.nsp", "ScreenOff", "Frames.WaitForNmi;",
+            "Frames.WaitForNmi; Frames.FrameCame := false; WantedMask := 8; ScreenIsOn := true; "
+            "WantedMask := 0; ScreenIsOn := false; Frames.FrameCame := true;"}),
+     true, "races: frame *nes.screen_off*"},
+    {"a harm that shows after the wait", UPDATING("", "nes.set_scroll(N, 0); nes.wait_frame;"),
+     EDITS({"frames.nsp", "WaitFrame", "WaitForNmi;",
+            "FrameCame := false; FrameCame := false; if FrameCame then begin WaitForNmi; "
+            "Scroll.SetScroll(0, 9) end else WaitForNmi;"}),
+     true, "races: frame *nes.wait_frame*differs in the scroll*"},
 
     {"transfers are sound", .source = COPYING},
     {"a transfer to the wrong address", COPYING, BEFORE_COPY("asm ora #1 end;"),

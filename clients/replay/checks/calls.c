@@ -41,6 +41,36 @@ static CallKind call_kind(const DebugRoutine *routine) {
     return routine->builtin ? CALL_OTHER : CALL_NONE;
 }
 
+// Origins differ by line, so the lines of one inlined call are all given the first of them.
+static void mark_inlined(Replay *replay) {
+    const DebugInfo *debug = replay->debug;
+    const Origin **first_by_caller =
+        ARENA_ARRAY(replay->arena, const Origin *, debug->origin_count);
+    replay->inlined = ARENA_ARRAY(replay->arena, const Origin *, debug->origin_count);
+    for (size_t i = 0; i < debug->origin_count; i++) {
+        const Origin *origin = &debug->origins[i];
+        while (origin->is_runtime && origin->caller && origin->caller->is_runtime)
+            origin = origin->caller;
+        if (!origin->is_runtime || !origin->builtin || !origin->caller)
+            continue;
+        const Origin **first = &first_by_caller[origin->caller - debug->origins];
+        if (!*first || strcmp((*first)->builtin, origin->builtin) != 0)
+            *first = origin;
+        replay->inlined[i] = *first;
+    }
+    for (uint32_t address = ROM_START; address <= UINT16_MAX; address++)
+        replay->emulator->marks[address] |= calls_inlined_at(replay, (uint16_t)address) != NULL;
+}
+
+const Origin *calls_inlined_at(const Replay *replay, uint16_t address) {
+    const Origin *origin = replay->inlined ? debug_origin(replay->debug, address) : NULL;
+    return origin ? replay->inlined[origin - replay->debug->origins] : NULL;
+}
+
+bool calls_begin_at(const Replay *replay, uint16_t address) {
+    return address >= ROM_START && replay->routine_numbers[address - ROM_START];
+}
+
 void calls_prepare(Replay *replay) {
     const DebugInfo *debug = replay->debug;
     bool *marks = replay->emulator->marks;
@@ -48,19 +78,20 @@ void calls_prepare(Replay *replay) {
     if (!debug)
         return;
     replay->routine_numbers = ARENA_ARRAY(replay->arena, uint32_t, ROM_START);
-    replay->race_points = ARENA_ARRAY(replay->arena, uint64_t, debug->routine_count);
     replay->call_kinds = ARENA_ARRAY(replay->arena, CallKind, debug->routine_count);
     for (size_t i = 0; i < debug->routine_count; i++) {
         const DebugRoutine *routine = &debug->routines[i];
         replay->call_kinds[i] = call_kind(routine);
         if (replay->call_kinds[i]) {
             marks[routine->address] = true;
-            replay->routine_numbers[routine->address - ROM_START] = (uint32_t)i;
+            replay->routine_numbers[routine->address - ROM_START] = (uint32_t)i + 1;
         }
     }
     for (size_t i = 0; i < debug->origin_count; i++)
         if (debug->origins[i].builtin && strcmp(debug->origins[i].builtin, "nes.run_scene") == 0)
             replay->has_scenes = true;
+    if (replay->options.races)
+        mark_inlined(replay);
 }
 
 static uint32_t read_argument(const Emulator *emulator, const int32_t *places) {
@@ -80,7 +111,7 @@ static uint32_t read_argument(const Emulator *emulator, const int32_t *places) {
 
 void call_begin(Replay *replay) {
     const Cpu *cpu = &replay->emulator->console.cpu;
-    uint32_t number = replay->routine_numbers[cpu->pc - ROM_START];
+    uint32_t number = replay->routine_numbers[cpu->pc - ROM_START] - 1;
     Call *call = &replay->now.call;
     *call = (Call){.kind = replay->call_kinds[number],
                    .routine = &replay->debug->routines[number],

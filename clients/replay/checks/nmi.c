@@ -28,16 +28,24 @@ void nmi_begin(Replay *replay) {
     replay->upload_count = 0;
 }
 
+// A lag frame puts the status bar's scroll back, and is still a lag frame. In the moment before the
+// screen comes on it also splits, which nobody sees.
+static bool is_idle_bar_write(const Replay *replay, const Event *event) {
+    const Origin *origin =
+        event->address <= PPUSCROLL ? debug_origin(replay->debug, event->pc) : NULL;
+    if (!origin || event->rendering)
+        return false;
+    return strcmp(origin->routine, "runtime_hold_bar") == 0 ||
+           (!(replay->now.nmi.mask & MASK_RENDERING) &&
+            strcmp(origin->routine, "runtime_split") == 0);
+}
+
 void nmi_note_register_write(Replay *replay, const Event *event) {
     Interrupt *nmi = &replay->now.nmi;
     const Ppu *ppu = &replay->emulator->console.ppu;
     bool is_split = event->rendering && (ppu->status & STATUS_SPRITE_ZERO) &&
                     (event->address == PPUSCROLL || event->address == PPUCTRL);
-    // A lag frame puts the status bar's scroll back, and is still a lag frame.
-    const Origin *origin =
-        event->address <= PPUSCROLL ? debug_origin(replay->debug, event->pc) : NULL;
-    if (is_split ||
-        (origin && !event->rendering && strcmp(origin->routine, "runtime_hold_bar") == 0))
+    if (is_split || is_idle_bar_write(replay, event))
         return;
     nmi->last_write = event->cycle;
     nmi->last_write_pc = event->pc;

@@ -15,9 +15,12 @@ void failure_add_at(Replay *replay, Failure failure, const char *format, ...) PR
 void queue_event_commit(Replay *replay, QueueEvent event);
 QueueEvent queue_event_now(const Replay *replay, QueueEventKind kind, VramWrite first);
 
-// Marks the entries of the runtime routines that are followed.
+// Marks the entries of the runtime routines that are followed and, with races, inlined builtins.
 void calls_prepare(Replay *replay);
-// At a mark, outside any call and NMI.
+bool calls_begin_at(const Replay *replay, uint16_t address);
+// With races: the builtin, inlined into the program's own code, that this address is part of.
+const Origin *calls_inlined_at(const Replay *replay, uint16_t address);
+// Where a call begins, outside any call and NMI.
 void call_begin(Replay *replay);
 void call_end(Replay *replay);
 
@@ -53,8 +56,8 @@ void transfers_forget(Replay *replay);
 // Reports that `seen` was written in place of `expected`; either may be NULL.
 void report_wrong_write(Replay *replay, const VramWrite *expected, const VramWrite *seen);
 
-// Tries an NMI at each instruction boundary of the call that has just begun.
-void races_try_call(Replay *replay);
+// Tries an NMI at each instruction boundary of the runtime's work, if some begins at this stop.
+void races_try(Replay *replay, Stop stop);
 
 // A byte variable of the runtime; 0 if it is not linked.
 static inline uint8_t runtime_value(const Replay *replay, const DebugVariable *variable) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { SHADOW_SIZE = 960, INTERRUPT_CYCLES = 7 };
+enum { SHADOW_SIZE = 960, INTERRUPT_CYCLES = 7, FIRST_SOUND_REGISTER = 0x4000 };
 
 // Whether a write comes from the level's own units, through whatever they inlined.
 static bool is_level_code(const Origin *origin) {
@@ -38,6 +38,9 @@ static void note_vram_write(Replay *replay, const Event *event) {
 }
 
 static void note_register_write(Replay *replay, const Event *event) {
+    unsigned sound = event->address - FIRST_SOUND_REGISTER;
+    if (sound < sizeof replay->now.sound)
+        replay->now.sound[sound / 4][sound % 4] = event->value;
     if (event->address <= PPUDATA) {
         if (replay->now.nmi.depth)
             nmi_note_register_write(replay, event);
@@ -157,7 +160,7 @@ Stop replay_advance(Replay *replay, uint64_t cycle) {
     case STOP_IDLE: now->is_idle = true; break;
     case STOP_RETURN: call_end(replay); break;
     case STOP_MARK:
-        if (now->call.kind || now->nmi.depth)
+        if (now->call.kind || now->nmi.depth || !calls_begin_at(replay, cpu->pc))
             return STOP_CYCLE;
         call_begin(replay);
         break;
@@ -176,8 +179,8 @@ void replay_run_frame(Replay *replay) {
     now->cost = (FrameCost){0};
     for (Stop stop = STOP_NONE; stop != STOP_FRAME;) {
         stop = replay_advance(replay, NEVER);
-        if (stop == STOP_MARK && replay->options.races && (console->ppu.control & CONTROL_NMI))
-            races_try_call(replay);
+        if (replay->options.races && (console->ppu.control & CONTROL_NMI))
+            races_try(replay, stop);
     }
     now->has_booted |= console->ppu.control & CONTROL_NMI;
     if (!now->has_booted && console->frames >= BOOT_FRAMES) {

@@ -21,7 +21,7 @@ typedef enum {
 
 extern const char *const check_names[CHECK_COUNT];
 
-enum { BOOT_FRAMES = 3000, MAX_FRAMES = 10000000, MAX_OBSERVED_WRITES = 2048 };
+enum { BOOT_FRAMES = 3000, MAX_FRAMES = 10000000, MAX_OBSERVED_WRITES = 2048, SOUND_CHANNELS = 4 };
 #define NO_LIMIT UINT32_MAX
 
 typedef struct {
@@ -76,9 +76,10 @@ typedef struct {
     // When an NMI lands inside a write to a full queue, either order may prove to be the true one.
     TileQueue tiles[2];
     uint8_t tile_versions;
-    uint16_t direct_count;   // of `direct_writes`
-    uint32_t direct_digest;  // of all that the main thread has written to VRAM
-    TransferQueue transfers; // last, so that a copy can leave out its unused room
+    uint8_t sound[SOUND_CHANNELS][4]; // what was last written to $4000-$400F
+    uint16_t direct_count;            // of `direct_writes`
+    uint32_t direct_digest;           // of all that the main thread has written to VRAM
+    TransferQueue transfers;          // last, so that a copy can leave out its unused room
 } Progress;
 
 typedef struct {
@@ -87,6 +88,11 @@ typedef struct {
     uint32_t failures[CHECK_COUNT];
     uint32_t lag_frames, vblank_cycles;
 } Totals;
+
+typedef struct {
+    const char *name; // of a builtin, or of a routine of the frame loop
+    uint64_t points;
+} Raced;
 
 // Is told what each instruction outside a wait has cost. An NMI's entry counts as its first.
 typedef void Profiler(void *context, uint16_t pc, uint32_t cycles);
@@ -102,7 +108,7 @@ struct Replay {
     Progress now;
 
     Totals totals;
-    uint64_t *race_points; // by routine
+    VECTOR(Raced) raced;
     FrameCost last_frame;
     VECTOR(Failure) failures;  // the first few of each check
     VECTOR(QueueEvent) events; // in order; the caller may empty it
@@ -111,8 +117,9 @@ struct Replay {
     // The rest is for the files of this folder.
     const DebugVariable *overflow, *shadow, *drop_count; // the runtime's, if linked
     bool has_scenes;
-    uint32_t *routine_numbers;              // by marked address in ROM
-    CallKind *call_kinds;                   // by routine
+    uint32_t *routine_numbers; // by address in ROM; from 1, where a followed call begins
+    const Origin **inlined;    // by origin
+    CallKind *call_kinds;      // by routine
     VramWrite uploads[MAX_OBSERVED_WRITES]; // to the nametables, by the runtime in the last NMI
     size_t upload_count;
     VramWrite direct_writes[MAX_OBSERVED_WRITES]; // the same, by the call in progress

@@ -63,10 +63,10 @@ class Races(unittest.TestCase):
         )
         (folder / "main.nsp").write_text("""program P;
             const World: nes_level = 'a.tmx'; Play: nes_scene = (Init: Load; Update: Load);
-            var X: integer;
-            procedure Load; begin nes.status_bar(true); nes.load_level(World); X := nes.camera_x end;
+            var X: byte;
+            procedure Load; begin nes.status_bar(true); nes.load_level(World); X := nes.buttons(1) end;
             begin nes.run_scene(Play) end.""")
-        self.race(folder / "main.nsp", 6, "load_level camera_x")
+        self.race(folder / "main.nsp", 6, "load_level buttons")
 
     def test_scenes(self):
         builtins = "set_tile print_number frame_count lag_frames wait_frame screen_off screen_on"

@@ -102,12 +102,17 @@ void fork_deliver_nmi(Replay *replay, Round *round) {
     }
 }
 
-void fork_finish(Replay *replay, Outcome *outcome, bool skips_waits) {
-    for (unsigned waits = 0; skips_waits && waits < MAX_WAITS; waits++) {
-        if (!fork_finish_call(replay) || !replay->now.call.kind)
+unsigned fork_skip_waits(Replay *replay, unsigned least) {
+    unsigned count = 0;
+    for (Round unseen; count < MAX_WAITS && fork_finish_call(replay); count++) {
+        if (!replay->now.call.kind && count >= least)
             break;
-        fork_deliver_nmi(replay, &outcome->rounds[1]);
+        fork_deliver_nmi(replay, &unseen);
     }
+    return count;
+}
+
+void fork_finish(Replay *replay, Outcome *outcome) {
     unsigned count = 1;
     for (; count < MIN_ROUNDS || (replay->now.transfers.count && count < MAX_ROUNDS); count++) {
         run_to_next_nmi(replay);
@@ -117,9 +122,7 @@ void fork_finish(Replay *replay, Outcome *outcome, bool skips_waits) {
     outcome->direct_digest = replay->now.direct_digest;
     outcome->failure = replay->fork_failure;
     memcpy(outcome->ram, replay->emulator->console.ram, RAM_SIZE);
-    if (skips_waits)
-        memcpy(outcome->nametables, replay->emulator->console.nametables,
-               sizeof outcome->nametables);
+    memcpy(outcome->nametables, replay->emulator->console.nametables, sizeof outcome->nametables);
 }
 
 void fork_step(Replay *replay) {

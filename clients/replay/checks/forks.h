@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Round rounds[MAX_ROUNDS];
     unsigned round_count;
+    unsigned skipped; // NMIs between the first two rounds
     uint32_t direct_digest;
     uint8_t ram[RAM_SIZE];
     uint8_t nametables[sizeof((ConsoleState){0}.nametables)];
@@ -37,8 +38,10 @@ void fork_step(Replay *replay);
 bool fork_finish_call(Replay *replay);
 
 void fork_deliver_nmi(Replay *replay, Round *round);
-// Goes on from the first round. With `skips_waits`, the second comes after the call has returned.
-void fork_finish(Replay *replay, Outcome *outcome, bool skips_waits);
+// Gives NMIs until the call has returned, but at least `least`, and says how many.
+unsigned fork_skip_waits(Replay *replay, unsigned least);
+// Goes on from the first round.
+void fork_finish(Replay *replay, Outcome *outcome);
 
 // A channel's four registers, or 0 if it is silent.
 uint32_t fork_channel(const Progress *progress, unsigned channel);

@@ -163,14 +163,19 @@ static bool finish_step(Replay *replay) {
     return cpu->cycle < limit;
 }
 
+static void run_on(Replay *replay, Outcome *outcome, unsigned least_waits) {
+    outcome->skipped = replay->racer->call_waits ? fork_skip_waits(replay, least_waits) : 0;
+    fork_finish(replay, outcome);
+}
+
 // Runs on a fork from one end of the step. It is put off until some boundary needs it.
-static void find_reference(Replay *replay, Outcome *outcome, bool is_after) {
+static void find_reference(Replay *replay, Outcome *outcome, unsigned least_waits) {
     Racer *racer = replay->racer;
     fork_restore(replay, &racer->entry);
-    if (is_after)
+    if (outcome == &racer->after)
         finish_step(replay);
     fork_deliver_nmi(replay, &outcome->rounds[0]);
-    fork_finish(replay, outcome, racer->call_waits);
+    run_on(replay, outcome, least_waits);
 }
 
 typedef struct {
@@ -189,18 +194,25 @@ static void try_boundary(Replay *replay, Verdict *verdict, bool is_last) {
     // A call's first fork is run on for the checks' sake alone.
     if (is_first ? racer->inlined != NULL : !is_new)
         return;
-    fork_finish(replay, &racer->inside, racer->call_waits);
+    run_on(replay, &racer->inside, 0);
     if (is_first) {
         racer->before = racer->inside;
         verdict->fault = racer->inside.failure;
         return;
     }
     if (!verdict->has_references && racer->inlined)
-        find_reference(replay, &racer->before, false);
+        find_reference(replay, &racer->before, 0);
     if (!verdict->has_references)
-        find_reference(replay, &racer->after, true);
+        find_reference(replay, &racer->after, 0);
     verdict->has_references = true;
     verdict->fault = judge(replay);
+    // An NMI between the test of a condition and the wait for it costs a frame that neither end
+    // has.
+    if (verdict->fault && racer->inside.skipped == racer->after.skipped + 1) {
+        find_reference(replay, &racer->after, racer->inside.skipped);
+        verdict->fault = judge(replay);
+        verdict->has_references = false;
+    }
 }
 
 static Verdict try_step(Replay *replay) {

@@ -5,8 +5,13 @@ PREFIX ?= /usr/local
 UNIT_FOLDER ?= $(PREFIX)/lib/systemd/system
 VERSION = $(shell sed -n 's/^.define NESCD_VERSION "\(.*\)"/\1/p' daemon/service.h)
 
-setup: ## install the Debian and npm packages that building and testing need
-	@deploy/setup.sh test
+# Nestopia brings a desktop's libraries along, so it is left out where the other goals need none.
+BUILDS_ONLY = $(and $(filter-out setup,$(MAKECMDGOALS)),\
+    $(if $(filter-out setup all demo install deb,$(MAKECMDGOALS)),,yes))
+SETUP_PACKAGES = $(if $(BUILDS_ONLY),build,test) $(if $(filter deb,$(MAKECMDGOALS)),debhelper)
+
+setup: ## install the Debian and npm packages that the other goals need, or else the tests
+	@deploy/setup.sh $(SETUP_PACKAGES)
 	@deploy/setup-page.sh
 
 # So that `make -j setup test` compiles nothing before the packages are there.

@@ -1,6 +1,10 @@
 #!/bin/sh
 # Packages the programs in BUILD with debhelper, outside the sources: package.sh BUILD VERSION
 set -eu
+if ! command -v dh >/dev/null; then
+    echo "Making a package needs debhelper: run 'make setup deb'." >&2
+    exit 1
+fi
 build=$(realpath "$1")
 version=$2
 stage=$build/deb/nescd

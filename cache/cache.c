@@ -166,15 +166,21 @@ void cache_close(Cache *cache) {
     free(cache);
 }
 
-Blob *cache_get(Cache *cache, const CacheKey *key) {
+Blob *cache_get_from_memory(Cache *cache, const CacheKey *key) {
     Entry *entry = memory_find(&cache->memory, key);
-    if (entry) {
-        // Only puts evict, so while we make none, the file need not hear of every use.
-        if (entry->notice.puts != cache->puts || clock_now() - entry->notice.time > SECOND)
-            enqueue(cache, key, entry, NULL);
-        return blob_retain(entry->value);
-    }
-    Blob *value = cache->disk ? disk_read(cache->disk, key) : NULL;
+    if (!entry)
+        return NULL;
+    // Only puts evict, so while we make none, the file need not hear of every use.
+    if (entry->notice.puts != cache->puts || clock_now() - entry->notice.time > SECOND)
+        enqueue(cache, key, entry, NULL);
+    return blob_retain(entry->value);
+}
+
+Blob *cache_get(Cache *cache, const CacheKey *key) {
+    Blob *value = cache_get_from_memory(cache, key);
+    if (value || !cache->disk)
+        return value;
+    value = disk_read(cache->disk, key);
     if (value)
         enqueue(cache, key, memory_put(&cache->memory, key, value), NULL);
     return value;

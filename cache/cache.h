@@ -53,6 +53,8 @@ void cache_close(Cache *cache); // NULL is allowed
 
 // A new reference to what was put, or NULL.
 Blob *cache_get(Cache *cache, const CacheKey *key);
+// The same without a look at the file, for one who has the value and could just put it.
+Blob *cache_get_from_memory(Cache *cache, const CacheKey *key);
 // Takes a reference of its own, and replaces any older value.
 void cache_put(Cache *cache, const CacheKey *key, Blob *value);
 // Returns once all that was put has reached the file, or has failed to.

@@ -243,7 +243,7 @@ void request_store_files(Cache *cache, uint64_t tenant, const BuildRequest *requ
         if (!content.data)
             continue;
         CacheKey key = file_key(tenant, &request->digests[i]);
-        Blob *stored = cache_get(cache, &key);
+        Blob *stored = cache_get_from_memory(cache, &key);
         if (!stored) {
             stored = blob_new(content.data, content.size);
             cache_put(cache, &key, stored);

@@ -9,8 +9,10 @@
 
 enum {
     LARGE_BODY = 32 << 10,
-    STACK_SIZE = 4 << 20,      // Jansson recurses 2,048 deep
-    SLICE = 200,               // microseconds of small bodies between two looks at the sockets
+    STACK_SIZE = 4 << 20, // Jansson recurses 2,048 deep
+    // Between two looks at the sockets, small bodies get so many microseconds and replies.
+    SLICE = 200,
+    SLICE_REPLIES = 4,
     COMPETITION = 10 * SECOND, // lasts this long after two tenants have called
     REFUSAL_DELAY = 100 * MILLISECOND,
 };
@@ -81,7 +83,8 @@ static void resume_large(void *context, short events) {
 static void resume_small(void *context, short events) {
     (void)events;
     Intake *intake = context;
-    for (int64_t end = clock_now() + SLICE; intake->small_lanes.first && clock_now() < end;)
+    int64_t end = clock_now() + SLICE;
+    for (int i = 0; i < SLICE_REPLIES && intake->small_lanes.first && clock_now() < end; i++)
         exchange_resume(take_next(&intake->small_lanes));
     if (!intake->small_lanes.first)
         intake->small_watch.deadline = 0;

@@ -4,34 +4,22 @@
 #include "daemon/compile.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/log.h"
+#include "daemon/server/queue.h"
 #include "daemon/server/template.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     RESTING_WORKERS = 10,
     MAX_ATTEMPTS = 2,
-    BACKLOG = 4,                  // waiting builds
     LONG_TURN = 20 * MILLISECOND, // some ten times the cost of a new worker
     // A worker saves its entries once it has rested this long, so a stream of builds saves once.
     SAVE_DELAY = 10 * MILLISECOND,
     SAVE_PATIENCE = SECOND,
 };
-
-typedef struct {
-    Link link;
-    CacheKey key;
-    Tenant *tenant;
-    Blob *message;
-    List waiters;
-    bool is_cacheable;
-    int attempts;
-} Job;
 
 typedef struct {
     Watch watch;
@@ -54,25 +42,15 @@ struct Pool {
     Template template;
     Worker *workers;
     size_t slot_count;
-    void *jobs; // a search tree of the keys of those that wait or run
-    List waiting_tenants;
+    Queue queue;
     List unstarted; // jobs that got no worker, and whose waiters `alarm` will tell
     Watch alarm;
-    PoolLoad load;
+    size_t alive, running; // workers, and builds
     uint64_t turns;
 };
 
-static int compare_keys(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(CacheKey));
-}
-
-static Job *find_job(const Pool *pool, const CacheKey *key) {
-    char **node = tfind(key, &pool->jobs, compare_keys);
-    return node ? (Job *)(*node - offsetof(Job, key)) : NULL;
-}
-
 static void finish_job(Pool *pool, Job *job, JobOutcome outcome) {
-    tdelete(&job->key, &pool->jobs, compare_keys);
+    queue_forget(&pool->queue, job);
     for (Link *link = job->waiters.first, *next; link; link = next) {
         next = link->next;
         LINKED(Waiter, link)->finished(LINKED(Waiter, link), &outcome);
@@ -81,40 +59,6 @@ static void finish_job(Pool *pool, Job *job, JobOutcome outcome) {
     blob_release(job->message);
     tenants_release(&pool->server->tenants, job->tenant);
     free(job);
-}
-
-static void enqueue(Pool *pool, Job *job) {
-    if (job->tenant->jobs.count == 0)
-        list_append(&pool->waiting_tenants, &job->tenant->link);
-    list_append(&job->tenant->jobs, &job->link);
-    job->tenant->activity.waiting++;
-    pool->load.waiting++;
-    pool->load.waiting_bytes += job->message->size;
-}
-
-// The tenant with the fewest builds running goes first, and of those the one that waited longest.
-static Tenant *next_tenant(const Pool *pool) {
-    Tenant *best = LINKED(Tenant, pool->waiting_tenants.first);
-    for (Link *link = best->link.next; link; link = link->next) {
-        Tenant *tenant = LINKED(Tenant, link);
-        if (tenant->activity.running < best->activity.running ||
-            (tenant->activity.running == best->activity.running &&
-             tenant->last_turn < best->last_turn))
-            best = tenant;
-    }
-    return best;
-}
-
-static Job *dequeue(Pool *pool, Tenant *tenant) {
-    Job *job = LINKED(Job, tenant->jobs.first);
-    list_remove(&tenant->jobs, &job->link);
-    if (tenant->jobs.count == 0)
-        list_remove(&pool->waiting_tenants, &tenant->link);
-    tenant->activity.waiting--;
-    tenant->last_turn = ++pool->turns;
-    pool->load.waiting--;
-    pool->load.waiting_bytes -= job->message->size;
-    return job;
 }
 
 // A worker that has gone shows when it is next read from.
@@ -152,7 +96,7 @@ static void retire(Worker *worker) {
     blob_release(worker->payload);
     inbox_free(&worker->inbox);
     *worker = (Worker){0};
-    pool->load.workers--;
+    pool->alive--;
 }
 
 static void on_worker(void *context, short events);
@@ -177,7 +121,7 @@ static Worker *start_worker(Pool *pool) {
         .is_alive = true,
         .last_turn = ++pool->turns};
     loop_add(&pool->server->loop, &worker->watch);
-    pool->load.workers++;
+    pool->alive++;
     pool->server->metrics.worker_starts++;
     return worker;
 }
@@ -209,7 +153,7 @@ static void run(Pool *pool, Job *job) {
     worker->watch.deadline = clock_now() + (int64_t)(pool->server->settings.build_seconds * SECOND);
     job->attempts++;
     job->tenant->activity.running++;
-    pool->load.running++;
+    pool->running++;
     send_frame(worker, (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts},
                blob_retain(job->message));
     worker->puts_seen = job->tenant->puts;
@@ -218,19 +162,15 @@ static void run(Pool *pool, Job *job) {
 }
 
 static void schedule(Pool *pool) {
-    while (pool->load.waiting && pool->load.running < pool->server->settings.workers)
-        run(pool, dequeue(pool, next_tenant(pool)));
+    while (pool->queue.waiting && pool->running < pool->server->settings.workers)
+        run(pool, queue_take(&pool->queue, queue_next_tenant(&pool->queue)));
 }
 
 // With more busy tenants than processes, turns of one build would each need a fork. So a new worker
 // goes on for a moment, as long as all who wait have a backlog and none is waiting for one answer.
 static bool keeps_turn(const Pool *pool, const Worker *worker) {
-    if (!worker->tenant->jobs.count || clock_now() - worker->started > LONG_TURN)
-        return false;
-    for (const Link *link = pool->waiting_tenants.first; link; link = link->next)
-        if (LINKED(const Tenant, link)->jobs.count < BACKLOG)
-            return false;
-    return true;
+    return worker->tenant->jobs.count && clock_now() - worker->started <= LONG_TURN &&
+           queue_is_all_backlog(&pool->queue);
 }
 
 static Job *take_job(Worker *worker) {
@@ -238,7 +178,7 @@ static Job *take_job(Worker *worker) {
     worker->job = NULL;
     worker->watch.deadline = 0;
     job->tenant->activity.running--;
-    worker->pool->load.running--;
+    worker->pool->running--;
     return job;
 }
 
@@ -251,7 +191,7 @@ static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     if (worker->is_stale)
         retire(worker);
     else if (keeps_turn(pool, worker))
-        run(pool, dequeue(pool, worker->tenant));
+        run(pool, queue_take(&pool->queue, worker->tenant));
     schedule(pool);
     if (job->is_cacheable)
         cache_put(pool->server->cache, &job->key, body);
@@ -388,27 +328,22 @@ void pool_close(Pool *pool) {
 }
 
 bool pool_has(const Pool *pool, const CacheKey *key) {
-    return find_job(pool, key) != NULL;
+    return queue_find(&pool->queue, key) != NULL;
 }
 
 void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *message, bool is_cacheable,
                  Waiter *waiter) {
-    Job *job = find_job(pool, key);
+    Job *job = queue_find(&pool->queue, key);
     if (!job) {
-        job = HEAP_NEW(Job);
-        *job = (Job){.key = *key,
-                     .tenant = tenant_retain(tenant),
-                     .message = blob_retain(message),
-                     .is_cacheable = is_cacheable};
-        allocated(tsearch(&job->key, &pool->jobs, compare_keys));
-        enqueue(pool, job);
+        job = queue_add(&pool->queue, key, tenant, message);
+        job->is_cacheable = is_cacheable;
     }
     list_append(&job->waiters, &waiter->link);
     schedule(pool);
 }
 
 PoolLoad pool_load(const Pool *pool) {
-    return pool->load;
+    return (PoolLoad){pool->alive, pool->running, pool->queue.waiting, pool->queue.waiting_bytes};
 }
 
 bool pool_is_saving(const Pool *pool) {

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     Bytes (*convert)(Conversion *c); // into `c->scratch`; no data after an error
     bool is_map;
-    const ObjectFiller *filler; // in place of `convert`
+    const ObjectFiller *filler;
 } Kind;
 
 static Bytes make_key(Conversion *c, const Kind *kind) {
@@ -30,21 +30,14 @@ static Bytes make_key(Conversion *c, const Kind *kind) {
     return text_bytes(&key);
 }
 
-static Bytes convert_objects(Conversion *c, const ObjectFiller *filler) {
-    LevelObjects *objects = ARENA_NEW(c->scratch, LevelObjects);
-    const Element *root = conversion_document(c, c->name->file);
-    bool is_read =
-        root && (mapfab_is_project(root) ? mapfab_objects : tiled_objects)(c, root, objects);
-    return is_read ? filler->fill(filler->context, objects) : (Bytes){0};
-}
-
 static Bytes find_or_convert(Converter *converter, const AssetName *name, Kind kind) {
     Conversion c = conversion_start(converter, name);
+    c.filler = kind.filler;
     Build *build = c.build;
     ArenaMark mark = arena_mark(c.scratch);
     Bytes key = build->request->cache ? make_key(&c, &kind) : (Bytes){0}, made;
     if (!build_cache_get(build, build->arena, CACHED_ASSET, name->file->name, key, &made)) {
-        made = kind.filler ? convert_objects(&c, kind.filler) : kind.convert(&c);
+        made = kind.convert(&c);
         if (made.data) {
             build_cache_put(build, CACHED_ASSET, name->file->name, key, made);
             made.data = arena_copy(build->arena, made.data, made.size);
@@ -98,8 +91,16 @@ Level *art_level(Converter *converter, const AssetName *name, bool with_spares) 
                        : (Kind){"level", convert_plain_level, .is_map = true});
 }
 
+static Bytes convert_objects(Conversion *c) {
+    LevelObjects *objects = ARENA_NEW(c->scratch, LevelObjects);
+    const Element *root = conversion_document(c, c->name->file);
+    bool is_read =
+        root && (mapfab_is_project(root) ? mapfab_objects : tiled_objects)(c, root, objects);
+    return is_read ? c->filler->fill(c->filler->context, objects) : (Bytes){0};
+}
+
 Bytes art_objects(Converter *converter, const AssetName *name, const ObjectFiller *filler) {
-    return find_or_convert(converter, name, (Kind){"objects", .is_map = true, .filler = filler});
+    return find_or_convert(converter, name, (Kind){"objects", convert_objects, true, filler});
 }
 
 static const ObjectField *last_named(ObjectFields fields, const char *name) {

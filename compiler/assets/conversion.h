@@ -8,7 +8,8 @@ typedef struct {
     Build *build;
     Arena *scratch; // released when the conversion ends
     const AssetName *name;
-    const InputFile *blamed; // the file that errors name; at first the constant's own
+    const InputFile *blamed;    // the file that errors name; at first the constant's own
+    const ObjectFiller *filler; // of a level's objects
     uint64_t decoded_pixels;
 } Conversion;
 

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import unittest
+from itertools import combinations
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "service"))
@@ -56,6 +57,37 @@ class Cache(DaemonCase):
             self.assertEqual(result["cache"]["assets"], {"hits": 3 - misses, "misses": misses})
             self.assertEqual(without_cache(result), without_cache(cold))
             self.assertEqual(result["ok"], request is not requests[-1])
+
+    def test_objects_follow_their_map_and_their_record(self):
+        def project(x=5, kinds="Coin, Slime", fields="X, Y: byte"):
+            things = f'<objectgroup><object id="1" type="Coin" x="{x}" y="9"/></objectgroup>'
+            source = f"""program Art; type Thing = ({kinds});
+                Spawn = record Kind: Thing; {fields} end;
+                const Spawns: array of Spawn = 'w.tmx'; var First: Spawn; I: byte = 0;
+                begin First := Spawns[I]; nes.set_background_color(0); nes.run end."""
+            return params({"main.nsp": source, "w.tmx": studio.tmx(1, 1, things)})
+
+        daemon = self.start("--workers", 1)
+        requests = [
+            project(),
+            project(x=200),
+            project(kinds="Slime, Coin"),
+            project(fields="Y, X: byte"),
+            project(fields="X, Y: word"),
+            project(x=200, fields="X, Y: shortint"),
+        ]
+        results = [without_cache(daemon.call("build", request)) for request in requests]
+        self.assertEqual(results, [without_cache(cold) for cold in cold_results(requests)])
+        self.assertEqual(len({result.get("rom") for result in results}), len(requests))
+
+    def test_the_runtimes_asm_follows_each_programs_features(self):
+        calls = ["nes.set_tile(1, 2, nes.get_tile(3, 4))", "nes.tone(0, 9, 9)", "nes.fade_in(1)"]
+        bodies = ["; ".join(some) for n in (1, 2, 3) for some in combinations(calls, n)]
+        source = "program P; begin nes.set_background_color(0); nes.run; {} end. // {}"
+        requests = [params({"main.nsp": source.format(b, n)}) for n in (1, 2) for b in bodies]
+        daemon = self.start("--workers", 1)
+        for request, cold in zip(requests, cold_results(requests), strict=True):
+            self.assertEqual(daemon.call("build", request)["rom"], cold["rom"])
 
     def test_a_path_in_a_map_is_never_opened(self):
         (self.folder / "tiles.png").write_bytes(tiles(1))

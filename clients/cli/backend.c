@@ -1,6 +1,5 @@
 // backend.c: chooses between the server and this process, and falls back from one to the other.
 #include "clients/cli/backend.h"
-#include "clients/cli/remote.h"
 #include "clients/cli/terminal.h"
 
 #include <stdlib.h>
@@ -47,11 +46,12 @@ static Status check_local_compiler(const Invocation *invocation) {
     return STATUS_DONE;
 }
 
-Status backend_build(Invocation *invocation, const CompileRequest *request, BuildResult *result) {
+Status backend_build(Invocation *invocation, const Order *order, BuildResult *result) {
     Remote remote;
     Status status = remote_open(invocation, &remote);
     if (!status && remote.address) {
-        bool built = remote_build(&remote, request, command_value(invocation, "compiler"), result);
+        bool built = remote_build(&remote, order->request, order->novelty,
+                                  command_value(invocation, "compiler"), result);
         remote_close(&remote);
         if (built)
             return STATUS_DONE;
@@ -61,7 +61,8 @@ Status backend_build(Invocation *invocation, const CompileRequest *request, Buil
         return status;
     Cache *cache = open_cache();
     ServiceError error;
-    bool built = service_build(cache, invocation->arena, request, result, &error);
+    bool built = service_build(cache ? cache : order->cache, invocation->arena, order->request,
+                               result, &error);
     cache_close(cache);
     return built ? STATUS_DONE : fail_locally(&error);
 }

@@ -10,9 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { WATCH_CACHE_BYTES = 16 << 20 };
+
 typedef struct {
     Project project;
     Gathered gathered;
+    Cache *cache; // that outlasts the job; may be NULL
     BuildResult result;
 } Job;
 
@@ -60,6 +63,18 @@ static void print_diagnostics(Arena *arena, const Job *job) {
         terminal_note("the build failed%s", compiled->diagnostics.count ? " on its warnings" : "");
 }
 
+static bool is_later(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+// A file that changed after the last ROM was written is taken to be new to a server.
+static bool is_new_file(const void *context, size_t index) {
+    const Job *job = context;
+    struct stat rom, file;
+    return !stat(job->project.output, &rom) && !stat(job->gathered.paths.items[index], &file) &&
+           is_later(file.st_ctim, rom.st_mtim);
+}
+
 static Status compile(Invocation *invocation, Job *job) {
     const Gathered *gathered = &job->gathered;
     job->result = (BuildResult){.request = &gathered->request};
@@ -67,7 +82,8 @@ static Status compile(Invocation *invocation, Job *job) {
         VECTOR_PUSH(invocation->arena, job->result.compiled.diagnostics,
                     gathered->refusals.items[i]);
     if (gathered->refusals.count == 0) {
-        Status status = backend_build(invocation, &gathered->request, &job->result);
+        Status status = backend_build(
+            invocation, &(Order){&gathered->request, job->cache, {job, is_new_file}}, &job->result);
         if (status)
             return status;
     }
@@ -147,12 +163,16 @@ static Status build_if_changed(Invocation *invocation, Job *job, Digest *last) {
 
 static Status watch(Invocation *invocation) {
     Digest last = {0};
+    Watcher watcher = watch_start();
+    Cache *cache = cache_open(&(CacheSettings){.size = WATCH_CACHE_BYTES});
     for (bool is_first = true;; is_first = false) {
         ArenaMark mark = arena_mark(invocation->arena);
-        Job job = {.project.sandbox.keeps_stamps = true};
-        if (build_if_changed(invocation, &job, &last) == STATUS_USAGE && is_first)
+        Job job = {.project.sandbox.keeps_stamps = true, .cache = cache};
+        if (build_if_changed(invocation, &job, &last) == STATUS_USAGE && is_first) {
+            cache_close(cache);
             return STATUS_USAGE;
-        watch_wait(&job.project.sandbox);
+        }
+        watch_wait(watcher, &job.project.sandbox);
         arena_release(invocation->arena, mark);
     }
 }

@@ -26,6 +26,8 @@ struct Http {
 };
 
 static bool load_curl(Http *http) {
+    // GnuTLS comes along for protocols that we never use. A libcurl that needs it starts it itself.
+    setenv("GNUTLS_NO_IMPLICIT_INIT", "1", false);
     void *library = dlopen("libcurl.so.4", RTLD_LAZY);
     bool loaded = library != NULL;
 #define LOAD(name) loaded = loaded && (*(void **)&http->name = dlsym(library, "curl_" #name));

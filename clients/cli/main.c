@@ -3,8 +3,11 @@
 #include "daemon/service.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { KEPT_BYTES = 8 << 20 };
 
 static const CommandRow commands[] = {
     {&build_command, true}, {&check_command, true}, {&replay_command, true},
@@ -62,6 +65,9 @@ static Status run(Arena *arena, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    // Memory that one stage frees serves the next, without a trip to the kernel.
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
     Arena arena = {0};
     Status status = run(&arena, argc, argv);
     if ((fflush(stdout) || ferror(stdout)) && status == STATUS_DONE)

@@ -9,7 +9,8 @@
 #include <time.h>
 
 enum {
-    INLINE_BYTES = 512, // a smaller file is not worth the risk of a second round trip
+    INLINE_BYTES = 512,           // a smaller file is not worth the risk of a second round trip
+    NEW_INLINE_BYTES = 256 << 10, // a larger one is worth it, since it may only have been touched
     DEFAULT_TIMEOUT_SECONDS = 40,
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 4000,
@@ -245,12 +246,13 @@ static bool mark_missing(Upload *uploads, size_t count, const char *data, bool a
     return any;
 }
 
-bool remote_build(Remote *remote, const CompileRequest *request, const char *pinned,
-                  BuildResult *result) {
+bool remote_build(Remote *remote, const CompileRequest *request, Novelty novelty,
+                  const char *pinned, BuildResult *result) {
     Upload *uploads = ARENA_ARRAY(remote->arena, Upload, request->file_count);
     for (size_t i = 0; i < request->file_count; i++) {
         Digest digest = digest_of(request->files[i].content);
-        uploads[i] = (Upload){digest_hex(&digest), request->files[i].content.size < INLINE_BYTES};
+        size_t worth_sending = novelty.is_new(novelty.context, i) ? NEW_INLINE_BYTES : INLINE_BYTES;
+        uploads[i] = (Upload){digest_hex(&digest), request->files[i].content.size < worth_sending};
     }
     for (unsigned round = 1;; round++) {
         Text text = write_build(remote->arena, request, uploads, pinned);

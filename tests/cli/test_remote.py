@@ -93,6 +93,15 @@ class Uploads(RemoteCase):
         self.assertEqual(first["data.bin"], {"sha256": DIGEST})
         self.assertEqual(base64.b64decode(second["data.bin"]["base64"]), DATA)
 
+    def test_an_edit_takes_one_round_trip(self):
+        server, requests = self.scripted(self.good(), self.good())
+        self.client("build", "--server", server)
+        time.sleep(0.02)  # for the file system's clock
+        self.write("main.nsp", reading("data.bin") + "// edited\n" * 100)
+        self.client("build", "--server", server)
+        sent = {name: list(file) for name, file in requests[1]["params"]["files"].items()}
+        self.assertEqual(sent, {"main.nsp": ["base64"], "data.bin": ["sha256"]})
+
     def test_server_cannot_ask_for_another_file(self):
         server, requests = self.scripted(self.missing(hashlib.sha256(b"private").hexdigest()))
         self.refused(3, "-32001", "build", "--server", server)

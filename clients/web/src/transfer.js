@@ -60,7 +60,7 @@ class Intake {
       /** @type {FileSystemEntry[]} */
       const batch = await new Promise((done, fail) => reader.readEntries(done, fail));
       if (!batch.length) return;
-      for (const child of batch) await this.addEntry(child);
+      await Promise.all(batch.map((child) => this.addEntry(child)));
     }
   }
 }
@@ -73,14 +73,15 @@ export async function receive(sources) {
   const intake = new Intake();
   for (const source of sources)
     await (source instanceof File ? intake.addFile(source.name, source) : intake.addEntry(source));
-  const all = [...intake.files];
+  // Files are read side by side, and so arrive in any order.
+  const all = [...intake.files].sort(([a], [b]) => (a < b ? -1 : 1));
   if (!all.length) throw new Error("Nothing was added: ROMs and hidden files are left out.");
   const [folder] = all[0][0].split("/");
   if (all.every(([name]) => name.startsWith(`${folder}/`))) {
     const files = new Map(all.map(([name, bytes]) => [name.slice(folder.length + 1), bytes]));
     if (isProject(files)) return { files, project: folder };
   }
-  return { files: intake.files };
+  return { files: new Map(all) };
 }
 
 /**

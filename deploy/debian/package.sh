@@ -30,7 +30,8 @@ END
 export NESCD_SOURCE="$PWD" NESCD_BUILD="$1"
 cd "$stage"
 unset MAKEFLAGS MAKELEVEL
-dpkg-buildpackage --build=binary --no-sign >"$build/deb/log" 2>&1 ||
+# Debian would ask for build-essential, and so for a C++ compiler.
+dpkg-buildpackage --build=binary --no-sign --no-check-builddeps >"$build/deb/log" 2>&1 ||
     { cat "$build/deb/log" >&2 && exit 1; }
 package=nescd_${version}_$(dpkg --print-architecture).deb
 mv "$build/deb/$package" "$build"

@@ -1,4 +1,5 @@
 // expressions.c: literals, names, elements and fields, as values and as targets.
+#include "compiler/base/source.h"
 #include "compiler/check/checker.h"
 
 #include <inttypes.h>
@@ -58,6 +59,23 @@ Operand as_array(Check *c, Operand operand) {
     return symbol_operand(c, add_text(c, text, span_of(c, operand.syntax)), operand.syntax);
 }
 
+static void warn_of_foreign_text(Check *c, SyntaxId id, Bytes text) {
+    const uint8_t *at = text.data, *end = text.data + text.size;
+    while (at < end && *at < 0x80)
+        at++;
+    if (at == end)
+        return;
+    int size = (int)source_character_size(at, end);
+    Diag *diag =
+        size ? diag_warning(c->build, W_FOREIGN_TEXT, span_of(c, id),
+                            "`%.*s` is %d bytes, and so %d tiles", size, at, size, size)
+             : diag_warning(c->build, W_FOREIGN_TEXT, span_of(c, id),
+                            "the byte $%02X is not UTF-8, and changes if the file is saved as that",
+                            *at);
+    diag_hint(c->build, diag,
+              "write plain ASCII, or the tiles' numbers, as in `(67, 65, 70, 128)`");
+}
+
 static Operand check_text(Check *c, SyntaxId id) {
     Bytes source = c->build->sources.items[c->scope.unit->file].content;
     Bytes text = lexer_text_value(c->arena, source, syntax_at(c, id)->at);
@@ -65,6 +83,7 @@ static Operand check_text(Check *c, SyntaxId id) {
         within_limits(c, array_type(c, TYPE_BYTE, 1, (int32_t)text.size, TYPE_NONE), id);
         return error_operand(c, id);
     }
+    warn_of_foreign_text(c, id, text);
     if (text.size > 1)
         return symbol_operand(c, add_text(c, text, span_of(c, id)), id);
     Operand character = exact_operand(text.data[0], id);

@@ -154,6 +154,17 @@ class SavedForms(ClientCase):
         self.write("main.nsp", reading("é.bin").encode("cp1252"))
         self.refused(1, "save the file that names it as UTF-8", "build")
 
+    def test_what_cannot_be_read_for_sure_is_named(self):
+        source = program(body="nes.print(1, 1, 'CAFÉ');")
+        for encoding, status, cause in [
+            ("utf-8", 0, "W1004: `É` is 2 bytes"),
+            ("cp1252", 0, "W1004: the byte $C9 is not UTF-8"),
+            ("utf-16-le", 1, "UTF-16"),
+            ("utf-16-be", 1, "UTF-16"),
+        ]:
+            self.write("main.nsp", source.encode(encoding))
+            self.refused(status, cause, "build")
+
     def write_object(self, properties, attributes='x="32" y="48"', alignment=""):
         thing = f'<object type="A" {attributes}><properties>{properties}</properties></object>'
         tileset = studio.tmx_tileset(attributes=f'firstgid="1" {alignment}')

@@ -209,6 +209,27 @@ class SavedForms(ClientCase):
             self.write_object("", 'gid="1" x="32" y="48"', f'objectalignment="{name}"')
             self.assert_object(f"X = {x}, Y = {y}")
 
+    def test_sheet_shows_the_same_whatever_the_order_of_its_palette(self):
+        values = [[(x // 2 + y // 4) % 4 for x in range(8)] for y in range(8)]
+        colors = [None, 0x0F, 0x16, 0x30]
+        start = "nes.set_background_color($21); nes.draw(Sheet, 0, 16, 16, false)"
+        self.write("main.nsp", scene("Sheet: nes_sprites = 'a.png';", start))
+
+        def shown(png):
+            self.write("a.png", png)
+            self.client("replay", "--frames", "3", "--screenshot", "shot.png")
+            return (self.project / "shot.png").read_bytes()
+
+        clean = shown(studio.png([[colors[value] for value in row] for row in values]))
+        for indexes in ((0, 1, 2, 3), (3, 0, 1, 2), (4, 0, 1, 2), (0, 4, 5, 6), (255, 0, 1, 2)):
+            palette = {index: colors[value] or 0x0F for value, index in enumerate(indexes)}
+            png = studio.indexed_png(
+                [[indexes[value] for value in row] for row in values],
+                [palette.get(index, 0x0F) for index in range(256)],
+                [255] * indexes[0] + [0],
+            )
+            self.assertEqual(shown(png), clean, indexes)
+
     def test_pictures(self):
         self.write("main.nsp", scene("Cover: nes_background = 'a.png';", "nes.show(Cover)"))
         self.write("a.png", TILE)

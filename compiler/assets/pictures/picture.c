@@ -158,8 +158,31 @@ static bool index_fits(const Picture *p, size_t index) {
            (p->purpose == FOR_SHEET && color_match(entries[index]) == color_match(entries[0]));
 }
 
+// Whether a sheet paints with one of the indexes 0, 4, 8 and 12, as a cell shows that has it both
+// opaque and transparent. Editors store transparency as black, the colour of most outlines.
+static bool paints_with_clear_index(const Image *image, const bool *is_used) {
+    enum { OPAQUE = 1, CLEAR = 2 };
+    uint8_t kinds[COUNT_OF(image->entries)] = {0}, used = 0;
+    for (size_t i = 0; i < INDEX_COUNT; i += SUB_PALETTE_COLORS)
+        if (is_used[i])
+            used |= kinds[i] = rgba_is_opaque(image->entries[i]) ? OPAQUE : CLEAR;
+    size_t columns = image->width / TILE_SIDE, cells = columns * (image->height / TILE_SIDE);
+    for (size_t cell = 0; used == (OPAQUE | CLEAR) && cell < cells; cell++) {
+        const uint8_t *corner =
+            image->indexes + (cell / columns * image->width + cell % columns) * TILE_SIDE;
+        uint8_t seen = 0;
+        for (size_t i = 0; i < (size_t)TILE_SIDE * TILE_SIDE; i++)
+            seen |= kinds[corner[i / TILE_SIDE * image->width + i % TILE_SIDE]];
+        if (seen == used)
+            return true;
+    }
+    return false;
+}
+
 static bool read_indexes(Picture *p, const bool *is_used) {
     const Image *image = p->image;
+    if (p->purpose == FOR_SHEET && paints_with_clear_index(image, is_used))
+        return false;
     uint8_t same[256];
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         if (is_used[i] && !index_fits(p, i))

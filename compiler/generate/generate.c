@@ -22,43 +22,14 @@ static void inspect(const Unit *unit, const Instance *instance, const Function *
         ir_verify(f);
 }
 
-// A loop gets some effort if a cycle saved in it is worth a good part of a byte, and the most if
-// it takes a noticeable share of the program's time. The runtime's do not depend on the program.
-static void choose_efforts(Unit *unit, const Instance *instance, Function *f) {
-    enum { ROUNDS_PER_BYTE = 4, CYCLES_PER_FULL_ROUND = 8192 };
-    bool is_runtime = plan_routine(unit->plan, instance->routine)->flags & ROUTINE_RUNTIME;
-    for (LoopId id = 1; id < f->loops.count && plan_runs(unit->plan, "search"); id++) {
-        Loop *loop = &f->loops.items[id];
-        float rounds = ir_block(f, loop->header)->frequency;
-        if (is_runtime || unit_pays(unit, rounds * ROUNDS_PER_BYTE, 1))
-            loop->effort =
-                unit_matters(unit, rounds * CYCLES_PER_FULL_ROUND) ? EFFORT_FULL : EFFORT_SOME;
-    }
-}
-
-static void optimize(Unit *unit, const Instance *instance, Function *f) {
-    const Plan *plan = unit->plan;
-    inspect(unit, instance, f, "ir", NULL);
-    ir_clean(f);
-    ir_find_loops(f);
-    choose_efforts(unit, instance, f);
-    if (plan_runs(plan, "carries") && f->blocks.count > 2)
-        ir_test_shifted_bits(f);
-    if (plan_runs(plan, "hoist"))
-        ir_hoist(f);
-    if (f->blocks.count > 2)
-        ir_clean(f);
-    if (plan_runs(plan, "sink") && f->blocks.count > 2)
-        ir_sink(f);
-    inspect(unit, instance, f, "opt", NULL);
-}
-
 static Generated generate(Unit *unit, const Instance *instance) {
     Build *build = unit->plan->build;
     Function f;
     Machine m;
     lower_instance(&f, build->scratch, unit, instance);
-    optimize(unit, instance, &f);
+    inspect(unit, instance, &f, "ir", NULL);
+    optimize_instance(&f, unit, instance);
+    inspect(unit, instance, &f, "opt", NULL);
     while (unit->numbers.count < unit->image.objects.count)
         VECTOR_PUSH(build->arena, unit->numbers, 0);
     machine_prepare(&m, &f, unit, instance, unit->numbers.items);

@@ -149,6 +149,13 @@ static void put_request(Record *r, const Request *request) {
         text_append(&r->text, object->data, object->size);
         add_known(r, request->object);
         break;
+    case ASKED_ROWS:
+        put_id(r, MET_SYMBOL, request->rows.symbol);
+        put(r, request->rows.first);
+        put(r, request->rows.step);
+        put(r, request->rows.count * 2U + request->rows.is_high);
+        add_known(r, request->object);
+        break;
     case ASKED_INSTANCE: put_call(r, request->callee); break;
     case ASKED_PRICE:
     case ASKED_SHARE:
@@ -160,6 +167,16 @@ static void put_request(Record *r, const Request *request) {
         put_routine(r, request->caller);
         break;
     }
+}
+
+static Rows take_rows(Record *r) {
+    Rows rows = {.symbol = take_id(r, MET_SYMBOL)};
+    rows.first = (uint16_t)take(r);
+    rows.step = (uint16_t)take(r);
+    uint32_t both = take(r);
+    rows.count = (uint16_t)(both / 2);
+    rows.is_high = both % 2;
+    return rows;
 }
 
 // Returns whether the answer is the same.
@@ -177,6 +194,7 @@ static bool play_request(Record *r, Asked kind, const uint8_t *end) {
         r->at += size;
         return true;
     }
+    case ASKED_ROWS: add_known(r, unit_rows(r->unit, take_rows(r))); return true;
     case ASKED_INSTANCE: return play_call(r, end);
     case ASKED_PRICE:
     case ASKED_SHARE: {

@@ -1,8 +1,8 @@
 // builder.c: blocks, value numbering, and what memory is known to hold.
 #include "compiler/ir/builder.h"
 
-void builder_start(Function *f, Arena *arena, bool optimizes) {
-    *f = (Function){.arena = arena, .builder = ARENA_NEW(arena, Builder)};
+void builder_start(Function *f, Arena *arena, const Processor *cpu, bool optimizes) {
+    *f = (Function){arena, cpu, .builder = ARENA_NEW(arena, Builder)};
     Builder *b = f->builder;
     b->optimizes = optimizes;
     b->table_size = 64;
@@ -14,6 +14,14 @@ void builder_start(Function *f, Arena *arena, bool optimizes) {
     VECTOR_PUSH(arena, f->loops, (Loop){0});
     VECTOR_PUSH(arena, f->cells, (Cell){0});
     VECTOR_PUSH(arena, b->refinements, (Refinement){0});
+}
+
+void builder_resume(Function *f, BlockId block, uint32_t origin) {
+    Builder *b = f->builder;
+    b->optimizes = false;
+    b->refinement_of.count = 0;
+    b->block = block;
+    b->origin = origin;
 }
 
 static BlockId common_dominator(const Function *f, BlockId a, BlockId b) {

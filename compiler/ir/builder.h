@@ -34,7 +34,9 @@ typedef struct {
     bool is_negated;
 } Test;
 
-void builder_start(Function *f, Arena *arena, bool optimizes);
+void builder_start(Function *f, Arena *arena, const Processor *cpu, bool optimizes);
+// Lets a pass append to a block that ends with no test. Nothing is reused from then on.
+void builder_resume(Function *f, BlockId block, uint32_t origin);
 // Starts a block that the edges lead to, with room for a back edge if it heads a loop.
 BlockId builder_block(Function *f, const Edge *edges, uint32_t count, bool is_header);
 void builder_close_loop(Function *f, BlockId header, Edge back);
@@ -66,6 +68,8 @@ void ir_learn_from_edge(Function *f, Edge edge);
 void ir_deduce(const Function *f, Inst *inst);
 
 // fold.c
+// Whether `value` is `op` of something and a constant, and no variable holds it.
+bool ir_has_constant(const Function *f, Value value, Op op, Value *rest, unsigned *constant);
 Value ir_binary(Function *f, Op op, Value a, Value b);
 Value ir_shift(Function *f, Op op, Value a, unsigned count);
 Value ir_sign(Function *f, Value a);

@@ -138,6 +138,10 @@ void ir_deduce(const Function *f, Inst *inst) {
     case OP_OR:
         facts = (Facts){(uint8_t)most(a.min, b.min), (uint8_t)least(a.max + b.max, 255),
                         a.zeros & b.zeros, a.ones | b.ones};
+        if ((a.zeros | b.zeros) == 255) {
+            inst->flags |= INST_IS_SUM;
+            facts.min = (uint8_t)(a.min + b.min);
+        }
         break;
     case OP_XOR:
         facts.zeros = (a.zeros & b.zeros) | (a.ones & b.ones);

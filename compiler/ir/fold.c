@@ -5,8 +5,7 @@ static Value emit(Function *f, Op op, Value a, Value b, unsigned number) {
     return ir_chain(f, &(Inst){.op = (uint8_t)op, .in = {a, b}, .number = (int32_t)number}, 1);
 }
 
-// Whether `value` is `op` of something and a constant, and no variable holds it.
-static bool has_constant(const Function *f, Value value, Op op, Value *rest, unsigned *constant) {
+bool ir_has_constant(const Function *f, Value value, Op op, Value *rest, unsigned *constant) {
     const Inst *inst = ir_inst(f, value);
     if (inst->op != op || inst->carry || inst->flags & INST_NAMED || !f->builder->optimizes)
         return false;
@@ -20,14 +19,28 @@ static unsigned compute(Op op, unsigned a, unsigned b) {
     return op == OP_ADD ? a + b : op == OP_AND ? a & b : op == OP_OR ? a | b : a ^ b;
 }
 
+// The bits of `a` in `mask`, and any others, from less work if the rest needed some.
+static Value only_bits(Function *f, Value a, unsigned mask) {
+    Inst inst = *ir_inst(f, a);
+    if (inst.flags & INST_NAMED || !f->builder->optimizes)
+        return a;
+    if (inst.op == OP_ROR && mask < 128)
+        return ir_shift(f, OP_SHR, only_bits(f, inst.in[0], mask << 1), 1);
+    for (int i = 0; inst.op == OP_OR && i < 2; i++)
+        if (!(mask & ~ir_facts(f, inst.in[!i]).zeros))
+            return only_bits(f, inst.in[i], mask);
+    return a;
+}
+
 static Value with_constant(Function *f, Op op, Value a, unsigned constant) {
     constant &= 255;
     Value rest;
     unsigned inner;
     if (ir_constant(f, a) >= 0)
         return ir_const(f, compute(op, (unsigned)ir_constant(f, a), constant));
-    if (has_constant(f, a, op, &rest, &inner))
+    if (ir_has_constant(f, a, op, &rest, &inner))
         return with_constant(f, op, rest, compute(op, inner, constant));
+    a = op == OP_AND ? only_bits(f, a, constant) : a;
     const Inst *inst = ir_inst(f, a);
     if (op == OP_ADD && constant && inst->op == OP_SUB && !inst->carry &&
         !(inst->flags & INST_NAMED) && ir_constant(f, inst->in[0]) >= 0) {
@@ -55,9 +68,9 @@ Value ir_binary(Function *f, Op op, Value a, Value b) {
     // Constants go outside, where they merge or become part of an address.
     Value rest;
     unsigned inner;
-    if (op <= OP_SUB && has_constant(f, a, OP_ADD, &rest, &inner))
+    if (op <= OP_SUB && ir_has_constant(f, a, OP_ADD, &rest, &inner))
         return with_constant(f, OP_ADD, ir_binary(f, op, rest, b), inner);
-    if (op <= OP_SUB && has_constant(f, b, OP_ADD, &rest, &inner))
+    if (op <= OP_SUB && ir_has_constant(f, b, OP_ADD, &rest, &inner))
         return with_constant(f, OP_ADD, ir_binary(f, op, a, rest), op == OP_ADD ? inner : -inner);
     Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
     if (op == OP_SUB && left >= 0 && (left | of_b.zeros) == 255)
@@ -72,17 +85,17 @@ Value ir_shift(Function *f, Op op, Value a, unsigned count) {
     unsigned inner;
     if (count == 0 || count > 7)
         return count ? ir_const(f, 0) : a;
-    if (has_constant(f, a, op, &rest, &inner))
+    if (ir_has_constant(f, a, op, &rest, &inner))
         return ir_shift(f, op, rest, inner + count);
     Op opposite = op == OP_SHL ? OP_SHR : OP_SHL;
-    if (has_constant(f, a, opposite, &rest, &inner)) {
+    if (ir_has_constant(f, a, opposite, &rest, &inner)) {
         Value moved = count > inner ? ir_shift(f, op, rest, count - inner)
                                     : ir_shift(f, opposite, rest, inner - count);
         unsigned kept = op == OP_SHL ? 255U >> inner << count : (255U << inner & 255) >> count;
         return with_constant(f, OP_AND, moved, kept);
     }
 
-    if (op == OP_SHL && has_constant(f, a, OP_ADD, &rest, &inner))
+    if (op == OP_SHL && ir_has_constant(f, a, OP_ADD, &rest, &inner))
         return with_constant(f, OP_ADD, ir_shift(f, op, rest, count), inner << count);
     return emit(f, op, a, 0, count);
 }
@@ -99,7 +112,7 @@ static Test equal_to_constant(Function *f, Value a, unsigned constant) {
     unsigned inner, possible = (uint8_t)~ir_facts(f, a).zeros;
     if (constant && constant == possible && !(constant & (constant - 1)))
         return test_not(equal_to_constant(f, a, 0));
-    if (has_constant(f, a, OP_XOR, &rest, &inner))
+    if (ir_has_constant(f, a, OP_XOR, &rest, &inner))
         return ir_equal(f, rest, ir_const(f, constant ^ inner));
     const Inst *inst = ir_inst(f, a);
     if (!constant && inst->op == OP_AND && ir_constant(f, inst->in[1]) == 128) {
@@ -135,7 +148,7 @@ Test ir_at_least(Function *f, Value a, Value b) {
     unsigned inner;
     if (ir_constant(f, b) == 1)
         return test_not(equal_to_constant(f, a, 0));
-    if (ir_constant(f, b) == 128 && has_constant(f, a, OP_XOR, &rest, &inner) && inner == 128)
+    if (ir_constant(f, b) == 128 && ir_has_constant(f, a, OP_XOR, &rest, &inner) && inner == 128)
         return test_not(ir_at_least(f, rest, b));
     return (Test){OP_AT_LEAST, a, .b = b};
 }

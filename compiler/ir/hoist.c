@@ -59,21 +59,24 @@ static void move_out(Hoister *h, Value value) {
     Value last = ir_block(f, h->before)->last, twin = last;
     bool can_merge = !inst->carry && !(inst->flags & INST_GIVES_CARRY);
     for (int seen = 0; can_merge && twin && seen < TWINS_SEEN; seen++) {
-        const Inst *other = ir_inst(f, twin);
+        Inst *other = ir_inst(f, twin);
         if (!op_has_value(other->op) ||
             (inst->cell && other->cell == inst->cell && other->op != OP_FETCH))
             break;
         if (!other->carry && ir_alike(f, inst, other)) {
+            other->flags &= inst->flags | (uint16_t)~INST_IS_SUM;
             ir_replace(f, value, twin);
             return;
         }
         twin = other->previous;
     }
+    // These held only under the tests that led to its old place.
+    if (inst->block != f->loops.items[h->loop].header)
+        inst->facts = (Facts){.max = 255};
+    inst->carry_out = CARRY_UNKNOWN;
     ir_unlink(f, value);
     ir_insert(f, value, h->before, last);
     h->pointer_count += inst->op == OP_POINTER_LOW;
-    // These held only under the tests that led to its old place.
-    inst->carry_out = CARRY_UNKNOWN;
     if (ir_loop_holds(f, h->loop, ir_inst(f, inst->root)->block))
         inst->root = value;
 }
@@ -107,8 +110,8 @@ static bool is_candidate(const Hoister *h, const Inst *inst, float runs) {
     case OP_FETCH: return h->changed_in[inst->cell] != h->loop;
     case OP_POINTER_LOW: return runs >= LEAST_RUNS && h->pointer_count < MOST_POINTERS;
     case OP_LOAD:
-        return (runs >= LEAST_LOAD_RUNS || !inst->in[IN_INDEX]) && is_steady_load(h, inst) &&
-               runs >= LEAST_RUNS;
+        return (runs >= LEAST_LOAD_RUNS || !inst->in[IN_INDEX] || inst->flags & INST_MULTIPLE) &&
+               is_steady_load(h, inst) && runs >= LEAST_RUNS;
     default: return op_is_arithmetic(inst->op) && !inst->carry && runs >= LEAST_RUNS;
     }
 }

@@ -49,11 +49,12 @@ typedef struct {
     float frequency; // estimated calls, on one scale for the whole program
 } Code;
 
-// The low or high byte of `target`'s address belongs at `offset`.
+// The low or high byte of `target`'s address plus `addend` belongs at `offset`.
 typedef struct {
     uint32_t offset;
     ObjectId target;
     bool high;
+    uint16_t addend;
 } Relocation;
 
 typedef struct {

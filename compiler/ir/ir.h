@@ -4,6 +4,7 @@
 // is written only when an OP_SYNC needs it or its register is wanted for something else.
 // Blocks stand in an order in which only a loop's one back edge goes backwards.
 #pragma once
+#include "compiler/console.h"
 #include "compiler/ir/image.h"
 
 typedef uint32_t Value, BlockId, LoopId, CellId; // 0 is none
@@ -49,8 +50,11 @@ typedef enum {
     INST_NAMED = 1 << 4,     // a variable holds it, so its operands are best let go
     INST_LIVE = 1 << 5,
     INST_GIVES_CARRY = 1 << 6,
-    INST_FOLDED = 1 << 7, // a load that its one user performs
-    INST_FUSED = 1 << 8,  // changes a loaded byte, which the next instruction stores back
+    INST_FOLDED = 1 << 7,    // a load that its one user performs
+    INST_FUSED = 1 << 8,     // changes a loaded byte, which the next instruction stores back
+    INST_IS_SUM = 1 << 9,    // an OP_OR of values that have no bit in common
+    INST_MULTIPLE = 1 << 10, // a load from a table of the multiples of `factor`
+    INST_FOLLOWS = 1 << 11,  // a copy of a counter into its variable, which readers pass over
 } InstFlag;
 
 typedef enum { CARRY_UNKNOWN, CARRY_CLEAR, CARRY_SET } Carry;
@@ -71,7 +75,12 @@ typedef struct {
     CellId cell; // where it is pinned
     ObjectId object;
     int32_t number;
-    uint16_t first, last; // the bytes of `object` that an access can touch
+    union {
+        struct {
+            uint16_t first, last; // the bytes of `object` that an access to RAM can touch
+        };
+        uint32_t factor;
+    };
     BlockId block;
     Value previous, next;
     uint32_t origin;
@@ -105,6 +114,8 @@ typedef struct {
     uint32_t trips; // estimated
     uint32_t bound; // on the header's runs; 0 if unknown
     Effort effort;
+    bool is_counted; // its latch steps a counter that meets its limit exactly, within its phi's
+                     // facts
 } Loop;
 
 typedef struct {
@@ -124,6 +135,7 @@ typedef struct Builder Builder;
 // value is undefined or, if the phi is pinned, already in its cell.
 typedef struct {
     Arena *arena;
+    const Processor *cpu;
     VECTOR(Inst) insts;
     VECTOR(Block) blocks;
     VECTOR(Edge) edges;
@@ -209,6 +221,8 @@ bool ir_loop_holds(const Function *f, LoopId loop, BlockId block);
 void ir_clean(Function *f);
 void ir_find_loops(Function *f);
 void ir_hoist(Function *f);
+// Returns whether there is something to clean.
+bool ir_step_indexes(Function *f);
 void ir_sink(Function *f);
 void ir_test_shifted_bits(Function *f);
 

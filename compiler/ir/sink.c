@@ -1,4 +1,5 @@
-// sink.c: what only one arm of a branch needs is computed in that arm.
+// sink.c: what only one arm of a branch needs is computed in that arm. Likewise a `for` loop's
+// variable is given its counter only where memory needs it.
 #include "compiler/ir/ir.h"
 
 enum { SEVERAL = INT32_MAX };
@@ -20,6 +21,15 @@ static void note_arguments(const Function *f, BlockId *used_in, BlockId block) {
             note_use(used_in, *ir_argument(f, phi, i), ir_edge(f, block, i).from);
 }
 
+static void move_to_start(Function *f, Value value, BlockId block) {
+    Value after = 0;
+    for (Value at = ir_block(f, block)->first; ir_inst(f, at)->op == OP_PHI;
+         at = ir_inst(f, at)->next)
+        after = at;
+    ir_unlink(f, value);
+    ir_insert(f, value, block, after);
+}
+
 // Backwards, so that a value's users have already moved.
 static void sink_from(Function *f, BlockId *used_in, BlockId id) {
     const Block *block = ir_block(f, id);
@@ -29,11 +39,14 @@ static void sink_from(Function *f, BlockId *used_in, BlockId id) {
         previous = inst->previous;
         BlockId to = used_in[value];
         bool is_pure = op_is_arithmetic(inst->op) || inst->op == OP_LOAD;
-        if (is_pure && !changes_memory && !inst->carry && block->next[1] &&
-            !(inst->flags & (INST_GIVES_CARRY | INST_SHARED)) &&
-            (to == block->next[0] || to == block->next[1]) && ir_block(f, to)->edge_count == 1) {
-            ir_unlink(f, value);
-            ir_insert(f, value, to, 0);
+        if (inst->flags & INST_FOLLOWS && to && to != SEVERAL &&
+            ir_block(f, to)->frequency < block->frequency) {
+            move_to_start(f, value, to);
+        } else if (is_pure && !changes_memory && !inst->carry && block->next[1] &&
+                   !(inst->flags & (INST_GIVES_CARRY | INST_SHARED)) &&
+                   (to == block->next[0] || to == block->next[1]) &&
+                   ir_block(f, to)->edge_count == 1) {
+            move_to_start(f, value, to);
         }
         // Past a new state of a cell, an operand's old one would need a copy.
         changes_memory |= (inst->op >= OP_STORE && inst->op <= OP_ASM) || inst->op == OP_COPY;

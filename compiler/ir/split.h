@@ -23,6 +23,20 @@ static inline Value number_top(Number a) {
     return a.high ? a.high : a.low;
 }
 
+static inline Number number_low(Number a) {
+    return (Number){a.low, 0};
+}
+
+static inline bool number_fits_byte(const Function *f, Number a) {
+    return !a.high || ir_facts(f, a.high).max == 0;
+}
+
+// A value with the sign of `a`, which for a widened byte is that byte.
+static inline Value number_sign(const Function *f, Number a) {
+    const Inst *top = ir_inst(f, number_top(a));
+    return top->op == OP_SIGN ? top->in[0] : number_top(a);
+}
+
 // `op` is OP_ADD, OP_SUB or a logic operation.
 Number number_binary(Function *f, Op op, Number a, Number b);
 Number number_plus(Function *f, Number a, int32_t constant);

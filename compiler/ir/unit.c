@@ -46,7 +46,7 @@ static void lay_out_data(Unit *unit, ObjectId id, SymbolId symbol_id) {
     for (uint32_t i = 0; i < count; i++) {
         DataLink link = symbol->links.items[i / 2];
         relocations[i] =
-            (Relocation){offsets[link.offset + i % 2], unit_global(unit, link.target), i % 2};
+            (Relocation){offsets[link.offset + i % 2], unit_global(unit, link.target), i % 2, 0};
     }
     Object *object = unit_object(unit, id);
     object->data = data;
@@ -83,16 +83,45 @@ ObjectId unit_frame(Unit *unit, SymbolId symbol, SymbolId namesake, uint32_t siz
     return id;
 }
 
+static ObjectId add_table(Unit *unit, Object table) {
+    ObjectId id = add_object(unit, table);
+    VECTOR_PUSH(unit->plan->build->arena, unit->tables, id);
+    return id;
+}
+
 static ObjectId find_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
     for (uint32_t i = 0; i < unit->tables.count; i++) {
         const Object *table = unit_object(unit, unit->tables.items[i]);
-        if (table->size == size && memcmp(table->data, bytes, size) == 0)
+        if (table->size == size && !table->relocations && memcmp(table->data, bytes, size) == 0)
             return unit->tables.items[i];
     }
     Arena *arena = unit->plan->build->arena;
-    Object table = {.kind = OBJECT_DATA, .size = size, .data = arena_copy(arena, bytes, size)};
-    ObjectId id = add_object(unit, table);
-    VECTOR_PUSH(arena, unit->tables, id);
+    return add_table(unit,
+                     (Object){OBJECT_DATA, .size = size, .data = arena_copy(arena, bytes, size)});
+}
+
+static ObjectId find_rows(Unit *unit, Rows rows) {
+    ObjectId target = unit->object_of[rows.symbol];
+    for (uint32_t i = 0; i < unit->tables.count; i++) {
+        const Object *table = unit_object(unit, unit->tables.items[i]);
+        const Relocation *links = table->relocations;
+        if (links && table->size == rows.count && links->target == target &&
+            links->high == rows.is_high && links->addend == rows.first &&
+            links[1].addend == rows.first + rows.step)
+            return unit->tables.items[i];
+    }
+    Arena *arena = unit->plan->build->arena;
+    Relocation *links = ARENA_ARRAY(arena, Relocation, rows.count);
+    for (uint32_t i = 0; i < rows.count; i++)
+        links[i] = (Relocation){i, target, rows.is_high, (uint16_t)(rows.first + i * rows.step)};
+    return add_table(unit, (Object){OBJECT_DATA, .size = rows.count,
+                                    .data = arena_zeroed(arena, rows.count), .relocations = links,
+                                    .relocation_count = rows.count});
+}
+
+ObjectId unit_rows(Unit *unit, Rows rows) {
+    ObjectId id = find_rows(unit, rows);
+    note(unit, (Request){ASKED_ROWS, id, .rows = rows});
     return id;
 }
 

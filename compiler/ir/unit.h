@@ -34,10 +34,18 @@ typedef struct Instance {
     struct Instance *next;
 } Instance;
 
+// One byte of the address of each of `count` rows in a global or a constant.
+typedef struct {
+    SymbolId symbol;
+    uint16_t first, step, count;
+    bool is_high;
+} Rows;
+
 typedef enum {
     ASKED_GLOBAL,
     ASKED_FRAME,
     ASKED_TABLE,
+    ASKED_ROWS,
     ASKED_INSTANCE,
     ASKED_PRICE,
     ASKED_SHARE,
@@ -52,6 +60,7 @@ typedef struct {
         struct {
             SymbolId symbol, namesake;
         };
+        Rows rows;
         const Instance *callee;
         struct {
             float amount, bytes;
@@ -99,6 +108,7 @@ ObjectId unit_global(Unit *unit, SymbolId symbol);
 ObjectId unit_frame(Unit *unit, SymbolId symbol, SymbolId namesake, uint32_t size);
 // A table in ROM, shared with any equal one.
 ObjectId unit_table(Unit *unit, const uint8_t *bytes, uint32_t size);
+ObjectId unit_rows(Unit *unit, Rows rows);
 // Finds that copy, or compiles it now.
 const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
                               const Binding *bindings);
@@ -112,3 +122,4 @@ void unit_call_helper(Unit *unit, RoutineId helper, RoutineId caller);
 
 // Turns an instance's checked tree into `f`, whose memory is `arena`'s.
 void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *instance);
+void optimize_instance(Function *f, Unit *unit, const Instance *instance);

@@ -196,8 +196,8 @@ static void encode_data(const Linker *l, const Object *object, uint8_t *out) {
         memcpy(out, object->data, object->size);
     for (uint32_t i = 0; i < object->relocation_count; i++) {
         const Relocation *relocation = &object->relocations[i];
-        out[relocation->offset] =
-            (uint8_t)(l->placed[relocation->target].address >> (relocation->high ? 8 : 0));
+        uint32_t address = l->placed[relocation->target].address + relocation->addend;
+        out[relocation->offset] = (uint8_t)(address >> (relocation->high ? 8 : 0));
     }
 }
 

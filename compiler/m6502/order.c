@@ -15,6 +15,7 @@ typedef struct {
     uint8_t branch;
     uint32_t bound, origin;
     bool is_header, tests_first, is_reached, is_placed;
+    bool is_hot;         // enough to spend bytes on, and its loop needs no bound
     PieceId latest_edge; // the last piece made for an edge to it
     PieceId before, after;
     PieceId other_end; // of its chain, if it is one of the ends
@@ -87,19 +88,24 @@ static bool leaves_loop(const Function *f, const Block *block) {
 }
 
 static void make_pieces(Order *o) {
+    enum { HOT_SHARE = 10 };
     const Function *f = o->m->f;
     for (BlockId id = 0; id < f->blocks.count; id++) {
         const Block *block = ir_block(f, id);
         const Loop *loop = &f->loops.items[block->loop];
         bool is_header = id && loop->header == id;
         Value last = block->last ? block->last : ir_block(f, block->dominator)->last;
-        VECTOR_PUSH(o->m->arena, o->pieces,
-                    (Piece){o->m->blocks[id].code, .next = {block->next[0], block->next[1]},
-                            .leaving = {block->leaving[0], block->leaving[1]},
-                            .frequency = block->frequency, .branch = o->m->blocks[id].branch,
-                            .bound = is_header ? loop->bound : 0,
-                            .origin = ir_inst(f, last)->origin, .is_header = is_header,
-                            .tests_first = is_header && leaves_loop(f, block)});
+        VECTOR_PUSH(
+            o->m->arena, o->pieces,
+            (Piece){o->m->blocks[id].code, .next = {block->next[0], block->next[1]},
+                    .leaving = {block->leaving[0], block->leaving[1]},
+                    .frequency = block->frequency, .branch = o->m->blocks[id].branch,
+                    .bound = is_header ? loop->bound : 0, .origin = ir_inst(f, last)->origin,
+                    .is_header = is_header,
+                    .is_hot = !o->m->is_timed && o->m->goal == GOAL_SPEED &&
+                              loop->effort == EFFORT_FULL &&
+                              block->frequency * HOT_SHARE > ir_block(f, loop->header)->frequency,
+                    .tests_first = is_header && leaves_loop(f, block)});
     }
     for (BlockId id = 1; id < f->blocks.count; id++)
         for (int side = 0; side < 2; side++)
@@ -209,19 +215,31 @@ static void put_jump(Order *o, const Piece *from, Mnemonic mnemonic, PieceId to)
     put(o, jump, heat_of(from->frequency));
 }
 
-static void put_piece(Order *o, PieceId id, PieceId following) {
+// Whether a copy of the piece should stand in for a jump to it.
+static bool is_worth_copying(const Order *o, const Piece *from, PieceId id) {
+    enum { LONGEST_COPY = 4 };
     const Piece *piece = &o->pieces.items[id];
-    uint8_t heat = heat_of(piece->frequency);
-    put(o,
-        (Instruction){M_LABEL, .target = o->m->label_count + id, .offset = (int32_t)piece->bound,
-                      .origin = piece->origin},
-        heat);
+    if (!from->is_hot || !piece->next[0] || piece == from ||
+        piece->code.count + piece->early[0].count + piece->early[1].count > LONGEST_COPY)
+        return false;
     for (uint32_t i = 0; i < piece->code.count; i++)
-        put(o, piece->code.items[i], heat);
-    for (int side = 0; side < 2; side++)
-        for (uint32_t i = 0; i < piece->early[side].count; i++)
+        if (piece->code.items[i].mnemonic == M_NOP) // an `asm` block has labels
+            return false;
+    return piece->next[1] || piece->after != piece->next[0];
+}
 
-            put(o, piece->early[side].items[i], heat);
+static void put_code(Order *o, const Instructions *code, float frequency) {
+    uint8_t heat = heat_of(frequency);
+    for (uint32_t i = 0; i < code->count; i++)
+        put(o, code->items[i], heat);
+}
+
+// Returns where control has yet to go after it, or 0.
+static PieceId put_body(Order *o, const Piece *piece, PieceId following, float frequency) {
+    put_code(o, &piece->code, frequency);
+    for (int side = 0; side < 2; side++)
+        if (piece->early[side].count)
+            put_code(o, &piece->early[side], frequency);
     int last = 0;
     if (piece->next[1]) {
         last = piece->next[1] == following ||
@@ -229,8 +247,20 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
         put_jump(o, piece, last ? piece->branch : mnemonic_opposite(piece->branch),
                  piece->next[!last]);
     }
-    if (piece->next[last] && piece->next[last] != following)
-        put_jump(o, piece, M_JMP, piece->next[last]);
+    return piece->next[last] == following ? 0 : piece->next[last];
+}
+
+static void put_piece(Order *o, PieceId id, PieceId following) {
+    const Piece *piece = &o->pieces.items[id];
+    put(o,
+        (Instruction){M_LABEL, .target = o->m->label_count + id, .offset = (int32_t)piece->bound,
+                      .origin = piece->origin},
+        heat_of(piece->frequency));
+    PieceId next = put_body(o, piece, following, piece->frequency);
+    if (next && !piece->next[1] && is_worth_copying(o, piece, next))
+        next = put_body(o, &o->pieces.items[next], following, piece->frequency);
+    if (next)
+        put_jump(o, piece, M_JMP, next);
 }
 
 static void place_chain(Order *o, PieceId id, PieceId *sequence, uint32_t *count) {

@@ -1,6 +1,7 @@
 // console.c: the description of the NES: its types, constants and builtins, and the order of its
 // rules. A new builtin is a row here and a routine in runtime/nes.
 #include "compiler/m6502/assembler.h"
+#include "compiler/m6502/cpu.h"
 #include "compiler/nes/nes.h"
 #include "compiler/nes/rules.h"
 
@@ -359,6 +360,7 @@ const Console nes_console = {
     .check_whole = check_whole,
     .read_records = objects_read,
     .assemble = assembler_recall,
+    .cpu = &m6502_cpu,
     .memory = {.zero_page = {0x0000, 0x100},
                .stack = {0x0100, 0x100},
                .ram = {0x0000, 0x800},

@@ -122,6 +122,8 @@ static inline bool plan_has(const Plan *plan, const uint64_t *set, SymbolId glob
 
 // The variable that a place lies in; 0 if `node` is no place.
 SymbolId plan_root(const Plan *plan, NodeId node);
+// The bytes of code for a node, without its children.
+uint32_t plan_node_size(const Plan *plan, const Node *node);
 // Whether a `while` or `repeat` loop has no way out.
 bool plan_is_endless(const Plan *plan, const Node *loop);
 

@@ -94,7 +94,7 @@ static uint32_t constant_trips(const Plan *plan, const Node *loop) {
     return span < 0 ? 0 : (uint32_t)span + 1;
 }
 
-static uint32_t own_size(const Plan *plan, const Node *node) {
+uint32_t plan_node_size(const Plan *plan, const Node *node) {
     static const uint8_t sizes[] = {
         [NODE_VARIABLE] = 2, [NODE_CONSTANT] = 1, [NODE_INDEX] = 0,  [NODE_UNARY] = 4,
         [NODE_BINARY] = 1,   [NODE_COMPARE] = 3,  [NODE_CALL] = 3,   [NODE_UPDATE] = 1,
@@ -106,7 +106,7 @@ static uint32_t own_size(const Plan *plan, const Node *node) {
     const Type *type = plan_type(plan, node->type);
     uint32_t size = sizes[node->kind];
     if (node->kind == NODE_BINARY && node->op >= OPERATOR_MULTIPLY && node->op <= OPERATOR_MODULO)
-        size = 6;
+        size = plan_node(plan, node->b)->kind == NODE_CONSTANT ? 6 : 16;
     return node->type && type_is_scalar(type) ? size * type->size : size;
 }
 
@@ -171,7 +171,7 @@ static uint32_t walk(Survey *s, NodeId first, float frequency) {
     if (++s->depth > s->routine->nesting)
         s->routine->nesting = s->depth;
     FOR_EACH_NODE (id, s->plan->program, first) {
-        uint32_t own = own_size(s->plan, plan_node(s->plan, id));
+        uint32_t own = plan_node_size(s->plan, plan_node(s->plan, id));
         s->routine->cycles += 1.25F * (float)own * frequency;
         size += own + walk_children(s, id, frequency);
     }

@@ -199,6 +199,8 @@ void draft_sweep(Draft *d);
 void draft_while(Draft *d);
 void draft_wild_for(Draft *d);
 void draft_vector_loop(Draft *d);
+void draft_stride_loop(Draft *d);
+void draft_grid_loop(Draft *d);
 typedef void ScalarWriter(Draft *d, const char *place, const Shape *shape);
 // Writes loops over all the scalars in `place`.
 void draft_each_scalar(Draft *d, const char *place, const Shape *shape, ScalarWriter *write);

@@ -71,6 +71,8 @@ static const Pattern INTEGER_PATTERNS[] = {
     {TASTE_INTRINSICS, "max(?k, %(?t))"},
     {TASTE_INTRINSICS, "abs(%(?t))"},
     {TASTE_INTRINSICS, "%(abs(?i))"},
+    {TASTE_INTRINSICS, "%(abs(integer(byte(?b)) - byte(?b)))"},
+    {TASTE_INTRINSICS, "%(abs(integer(shortint(?s))))"},
     {TASTE_INTRINSICS, "succ(?v)"},
     {TASTE_INTRINSICS, "pred(%(?t))"},
 };

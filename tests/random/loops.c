@@ -2,6 +2,7 @@
 // array adds the elements at and beside the counter, as a game's loop over its actors would.
 #include "tests/random/draft.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_REPEATS = 400, MAX_PURE_REPEATS = 3 };
@@ -195,9 +196,9 @@ void draft_sweep(Draft *d) {
     Loop loop = open_loop(d, shape, range.low, range.high);
     const char *counter = loop.counter.name;
     for_heading(d, counter, draft_number(d, shape, range.low), last);
-    const Variable *beside = draft_find(d, covers, &range);
-    if (beside)
-        add_element(d, beside, counter);
+    const Variable *other = draft_find(d, covers, &range);
+    if (other)
+        add_element(d, other, counter);
     for (int side = -margin; side <= 1; side++)
         add_element(d, &array,
                     side && margin ? text_format(d->arena, "%s %c 1", counter, side < 0 ? '-' : '+')
@@ -209,27 +210,12 @@ void draft_sweep(Draft *d) {
 static bool is_vector(const Variable *variable, const Shape *unused) {
     const Shape *shape = variable->shape;
     return is_array(variable, unused) && variable->is_writable && shape->form == FORM_ARRAY &&
-           !shape->index && shape->low >= 0 && shape->high <= 255 && shape->high > shape->low;
+           !shape->index && shape->high > shape->low;
 }
 
-// A short loop that sees little but the elements at its counter, so that its rounds are often
-// independent, and nearly so the rest of the time.
-void draft_vector_loop(Draft *d) {
-    const Variable *found = draft_find(d, is_vector, NULL);
-    if (!found || found->shape->high - found->shape->low >= most_rounds(d))
-        return;
-    Variable array = *found;
-    Shape range = *array.shape;
-    range.low += draft_below(d, 2);
-    const char *last = bound(d, BYTE, range.high, range.low, range.high);
-    Loop loop = open_loop(d, BYTE, range.low, range.high);
-    DRAFT_LINE(d, "for %s := %d to %s do", loop.counter.name, range.low, last);
+// A body that sees little but what the loop has added to the scope.
+static void plain_body(Draft *d, const Loop *loop, int rounds) {
     uint32_t floor = d->floor;
-    for (int count = draft_below(d, 3); count; count--)
-        add_element(d, draft_find(d, covers, &range), loop.counter.name);
-    add_element(d, &array, loop.counter.name);
-    if (range.low > array.shape->low && draft_chance(d, 30))
-        add_element(d, &array, text_format(d->arena, "%s - 1", loop.counter.name));
     Variable outsider = draft_chance(d, 50) ? draft_some_scalar(d, NULL) : (Variable){0};
     if (outsider.name)
         VECTOR_PUSH(d->arena, d->scope, outsider);
@@ -237,13 +223,131 @@ void draft_vector_loop(Draft *d) {
     memcpy(tastes, d->tastes, sizeof tastes);
     d->tastes[TASTE_CALLS] = d->tastes[TASTE_JUMPS] = d->tastes[TASTE_FOR] = 0;
     d->tastes[TASTE_MEDDLING] = d->tastes[TASTE_SWEEPS] = d->tastes[TASTE_WHILE] = 0;
-    d->floor = draft_chance(d, 75) ? loop.scope : floor;
+    d->floor = draft_chance(d, 75) ? loop->scope : floor;
+    bool was_silent = d->is_silent;
     d->is_silent = true;
-    body(d, &loop, range.high - range.low + 1, "end;");
-    d->is_silent = false;
+    body(d, loop, rounds, "end;");
+    d->is_silent = was_silent;
     d->floor = floor;
     memcpy(d->tastes, tastes, sizeof tastes);
+}
+
+// Its rounds are often independent, and nearly so the rest of the time.
+void draft_vector_loop(Draft *d) {
+    const Variable *found = draft_find(d, is_vector, NULL);
+    if (!found || found->shape->high - found->shape->low >= most_rounds(d) * (d->is_pure ? 1 : 2))
+        return;
+    Variable array = *found;
+    Shape range = *array.shape;
+    const Shape *shape = counter_shape(d, &range);
+    range.low += draft_chance(d, 30);
+    const char *last = bound(d, shape, range.high, range.low, range.high);
+    Loop loop = open_loop(d, shape, range.low, range.high);
+    for_heading(d, loop.counter.name, draft_number(d, shape, range.low), last);
+    for (int count = draft_below(d, 3); count; count--)
+        add_element(d, draft_find(d, covers, &range), loop.counter.name);
+    add_element(d, &array, loop.counter.name);
+    if (range.low > array.shape->low && draft_chance(d, 50))
+        add_element(d, &array, text_format(d->arena, "%s - 1", loop.counter.name));
+    plain_body(d, &loop, range.high - range.low + 1);
     close_loop(d, &loop);
+}
+
+// A new local with a value from 0 to `most`, which nothing changes.
+static const char *steady_byte(Draft *d, int most) {
+    const char *name = draft_new_local(d, BYTE), *value = draft_ranged(d, 0, most);
+    DRAFT_LINE(d, "%s := 0;\n%s := %s;", name, name, value); // the second may be struck out
+    return name;
+}
+
+// An index into `array` that moves evenly as the counter goes from 0 to `last`.
+static void add_stepping_element(Draft *d, const Variable *array, const char *counter, int last,
+                                 const char *base, int most_base) {
+    const Shape *shape = array->shape;
+    int room = shape->high - shape->low - most_base;
+    if (shape->low < 0 || room < last)
+        return;
+    int factor = draft_between(d, 1, room / last), term = draft_below(d, room - factor * last + 1);
+    add_element(d, array,
+                draft_chance(d, 75) ? text_format(d->arena, "%s * %d + %s + %d", counter, factor,
+                                                  base, shape->low + term)
+                                    : text_format(d->arena, "%d - %s - %s * %d", shape->high - term,
+                                                  base, counter, factor));
+}
+
+// The body sees the counter only through multiples of it, which may wrap.
+void draft_stride_loop(Draft *d) {
+    static const int FACTORS[] = {1, 1, 2, 3, 4, 8, 10, 16, 32, 128, 255, 254, 240};
+    static const char *const STEPS[] = {"", "", " - 1", " + 2"};
+    static const char *const JOINS[] = {"+", "+", "-", "or"};
+    int last = draft_between(d, 1, draft_chance(d, 70) ? 9 : 70), most_base = draft_below(d, 8);
+    if (last >= most_rounds(d))
+        return;
+    const char *base = steady_byte(d, most_base);
+    const char *first = bound(d, BYTE, 0, 0, last), *end = bound(d, BYTE, last, 0, last);
+    Loop loop = open_loop(d, BYTE, 0, last), seen = loop;
+    for_heading(d, loop.counter.name, first, end);
+    for (int count = draft_below(d, 3); count; count--) {
+        const Variable *array = draft_find(d, is_vector, NULL);
+        if (array)
+            add_stepping_element(d, array, loop.counter.name, last, base, most_base);
+    }
+    const char *step = DRAFT_PICK(d, STEPS), *join = DRAFT_PICK(d, JOINS);
+    int factor = DRAFT_PICK(d, FACTORS);
+    if (draft_chance(d, 80))
+        seen.counter = (Variable){text_format(d->arena, "byte(((%s%s) * %d) %s %s)",
+                                              loop.counter.name, step, factor, join, base),
+                                  BYTE, .is_ranged = true, .high = 255};
+    body(d, &seen, last + 1, "end;");
+    close_loop(d, &loop);
+}
+
+static bool is_grid(const Variable *variable, const Shape *unused) {
+    const Shape *shape = variable->shape, *row = shape->element;
+    return is_vector(variable, unused) && row->form == FORM_ARRAY && !row->index &&
+           row->high > row->low;
+}
+
+static const char *beside(Draft *d, const Loop *loop, const Shape *range) {
+    int step = draft_chance(d, 50) ? 0
+                                   : draft_between(d, range->low - loop->counter.low,
+                                                   range->high - loop->counter.high);
+    if (!step)
+        return loop->counter.name;
+    return text_format(d->arena, "%s %c %d", loop->counter.name, step < 0 ? '-' : '+', abs(step));
+}
+
+// Two loops over an array of arrays, by rows or by columns, with the cells around each.
+void draft_grid_loop(Draft *d) {
+    const Variable *found = draft_find(d, is_grid, NULL);
+    if (!found || d->is_pure || found->shape->bytes > 2 * most_rounds(d))
+        return;
+    Variable grid = *found;
+    const Shape *ranges[] = {grid.shape, grid.shape->element};
+    Loop loops[2];
+    int outer = draft_chance(d, 30), rounds = 1;
+    for (int i = outer, level = 0; level < 2; i = !i, level++) {
+        int margin = ranges[i]->high - ranges[i]->low > 2 && draft_chance(d, 50);
+        int low = ranges[i]->low + margin, high = ranges[i]->high - margin;
+        const Shape *shape = counter_shape(d, ranges[i]);
+        loops[i] = open_loop(d, shape, low, high);
+        const char *first = draft_number(d, shape, low);
+        for_heading(d, loops[i].counter.name, first, draft_number(d, shape, high));
+        rounds *= high - low + 1;
+    }
+    for (int count = draft_between(d, 1, 3); count; count--) {
+        const char *row = beside(d, &loops[0], ranges[0]),
+                   *column = beside(d, &loops[1], ranges[1]);
+        Variable cell = {text_format(d->arena, "%s[%s, %s]", grid.name, row, column),
+                         ranges[1]->element, .is_writable = true};
+        VECTOR_PUSH(d->arena, d->scope, cell);
+    }
+    if (draft_chance(d, 60))
+        plain_body(d, &loops[draft_below(d, 2)], rounds);
+    else
+        body(d, &loops[outer], rounds, "end;");
+    close_loop(d, &loops[!outer]);
+    close_loop(d, &loops[outer]);
 }
 
 // The step stands before the block, where `continue` cannot skip it, or after it.

@@ -87,6 +87,14 @@ static const char *define_array(Draft *d, Shape *shape) {
     static const int LOWS[] = {1, 1, 2, 10, 100, 120, 224, 250, 256, 1000, -1, -4, -100};
     shape->form = FORM_ARRAY;
     shape->element = draft_chance(d, 40) ? draft_any_shape(d, 40) : draft_scalar_shape(d);
+    if (draft_likes(d, TASTE_SWEEPS, 15)) {
+        int last = draft_between(d, 2, 15);
+        const Shape *cell = draft_scalar_shape(d);
+        const char *name = draft_name(d, "T");
+        DRAFT_LINE(d, "type %s = array[0..%d] of %s;", name, last, cell->name);
+        shape->element = new_shape(
+            d, (Shape){FORM_ARRAY, 0, last, (last + 1) * cell->bytes, name, .element = cell});
+    }
     int length = array_length(d, shape->element->bytes);
     shape->index =
         draft_chance(d, 10) ? declared_shape(d, FORM_ENUMERATION, FORM_ENUMERATION, 1) : NULL;

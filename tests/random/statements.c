@@ -326,6 +326,8 @@ static const struct {
     {draft_meddled_for, TASTE_MEDDLING, 16, true},
     {draft_wild_for, TASTE_FOR, 10, true},
     {draft_vector_loop, TASTE_SWEEPS, 10, true},
+    {draft_stride_loop, TASTE_FOR, 14, true},
+    {draft_grid_loop, TASTE_SWEEPS, 30, true},
     {increase, TASTE_COUNT, 36, false},
     {report, TASTE_COUNT, 20, false},
     {move_cursor, TASTE_COUNT, 10, false},

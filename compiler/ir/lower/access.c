@@ -14,8 +14,52 @@ static void use_pointer(Function *f, Inst *access, Number address, Value index) 
     access->number = 0;
 }
 
+// The byte that has been added to `word` to make `index`, or 0 if that is not how it was made.
+static Value added_byte(Function *f, Number index, Number word) {
+    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
+    if (index.low == word.low && index.high == word.high)
+        return ir_const(f, 0);
+    bool is_sum = low->op == OP_ADD && !low->carry;
+    if (index.high == word.high)
+        is_sum = low->flags & INST_IS_SUM || (is_sum && low->carry_out == CARRY_CLEAR);
+    else
+        is_sum &= high->op == OP_ADD && high->carry == index.low && high->in[0] == word.high &&
+                  ir_constant(f, high->in[1]) == 0;
+    return !is_sum                  ? 0
+           : low->in[0] == word.low ? low->in[1]
+           : low->in[1] == word.low ? low->in[0]
+                                    : 0;
+}
+
+// A row of a large array is found in a table of addresses, and the column is the index.
+static bool index_by_row(Lowerer *l, Inst *access, const Place *place) {
+    enum { MOST_ROWS = 128 };
+    Function *f = l->f;
+    const Object *object = unit_object(l->unit, place->region.object);
+    SymbolId symbol = object->kind == OBJECT_FRAME ? 0 : object->symbol;
+    for (const Multiple *row = l->multiples; symbol && row < l->multiples + REMEMBERED_MULTIPLES;
+         row++) {
+        Value column = row->block && builder_dominates(f, row->block)
+                           ? added_byte(f, place->index, row->product)
+                           : 0;
+        uint32_t count = column ? place->region.span / row->factor + 1 : 0;
+        if (count < 2 || count > MOST_ROWS || !lower_pays(l, 2.F * f->cpu->cycles.add, 2 * count))
+            continue;
+        Rows rows = {symbol, (uint16_t)(place->region.offset + place->bias), (uint16_t)row->factor,
+                     (uint16_t)count, false};
+        Number address = {lower_table_entry(l, unit_rows(l->unit, rows), row->operand), 0};
+        rows.is_high = true;
+        address.high = lower_table_entry(l, unit_rows(l->unit, rows), row->operand);
+        use_pointer(f, access, address, column);
+        return true;
+    }
+    return false;
+}
+
 static void index_by_word(Lowerer *l, Inst *access, Place place) {
     Function *f = l->f;
+    if (index_by_row(l, access, &place))
+        return;
     Number index = number_resize(f, place.index, 2, false);
     const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
     if (high->op == OP_ADD && high->carry == index.low && ir_constant(f, high->in[1]) == 0 &&
@@ -64,9 +108,23 @@ static void index_object(Lowerer *l, Inst *access, Value index, uint32_t most) {
     }
 }
 
+// A byte plus a constant needs no pointer, even if the sum is a word.
+static void take_constant(const Function *f, Place *place) {
+    const Inst *high = ir_inst(f, place->index.high), *low = ir_inst(f, place->index.low);
+    if (high->op != OP_ADD || high->carry != place->index.low || low->op != OP_ADD || low->carry ||
+        ir_constant(f, high->in[0]) != 0 || !place->region.object || !f->builder->optimizes)
+        return;
+    int32_t term = number_constant(f, (Number){low->in[1], high->in[1]});
+    if (term >= 0 && (uint32_t)term <= place->region.span) {
+        place->bias += (uint32_t)term;
+        place->index = (Number){low->in[0], 0};
+    }
+}
+
 static Inst describe_access(Lowerer *l, Place place) {
     Function *f = l->f;
     const Region *region = &place.region;
+    take_constant(f, &place);
     int high = place.index.high ? ir_constant(f, place.index.high) : 0;
     if (high > 0) {
         place.bias = (place.bias + 256 * (uint32_t)high) & 0xFFFF;
@@ -100,7 +158,8 @@ static Value read_constant(Lowerer *l, const Place *place) {
     for (uint32_t i = 0; i < object->relocation_count; i++) {
         const Relocation *link = &object->relocations[i];
         if (link->offset == offset)
-            return ir_address(l->f, link->high ? OP_ADDRESS_HIGH : OP_ADDRESS_LOW, link->target, 0);
+            return ir_address(l->f, link->high ? OP_ADDRESS_HIGH : OP_ADDRESS_LOW, link->target,
+                              link->addend);
     }
     return ir_const(l->f, object->data[offset]);
 }
@@ -186,27 +245,48 @@ static void copy_element(Lowerer *l, const Place *to, const Place *from, const T
     place_copy(l, &target, &source, plan_type(l->plan, array->element));
 }
 
+static void copy_parts(Lowerer *l, const Place *to, const Place *from, const Type *array,
+                       Number position, uint32_t parts) {
+    uint32_t length = layout_length(array);
+    position = number_resize(l->f, position, length > 256 ? 2 : 1, false);
+    for (uint32_t i = 0; i < parts; i++)
+        copy_element(l, to, from, array,
+                     number_plus(l->f, position, (int32_t)(length / parts * i)));
+}
+
+static bool has_short_index(const Place *place, const Type *array) {
+    const Region *region = &place->region;
+    return region->object && !(region->flags & INST_SHARED) &&
+           (!place->index.low || region->span + array->size <= 256);
+}
+
 static void copy_array(Lowerer *l, const Place *to, const Place *from, const Type *array) {
     Function *f = l->f;
-    uint32_t length = layout_length(array), size = length > 256 ? 2 : 1;
-    if (array->size <= LARGEST_UNROLLED_COPY || length == 1) {
-        for (uint32_t i = 0; i < length; i++)
-            copy_element(l, to, from, array, number_const(f, (int32_t)i, 1));
+    uint32_t length = layout_length(array), parts = 1;
+    if (array->size <= LARGEST_UNROLLED_COPY)
+        parts = length;
+    else if (has_short_index(to, array) && has_short_index(from, array))
+        parts = choose_parts(l, length, array->size / length * f->cpu->sizes.copy);
+    uint32_t rounds = length / parts, size = rounds > 256 ? 2 : 1;
+    if (rounds == 1) {
+        copy_parts(l, to, from, array, number_const(f, 0, 1), parts);
         return;
     }
-    bool descends = length <= 128 && !((to->region.flags | from->region.flags) & INST_SHARED);
+    bool descends = rounds <= 128 && !((to->region.flags | from->region.flags) & INST_SHARED);
     uint32_t slot = slots_add(l, size);
-    slots_set(l, slot, number_const(f, descends ? (int32_t)length - 1 : 0, size));
-    LoopId loop = loop_open(l, length, length);
+    slots_set(l, slot, number_const(f, descends ? (int32_t)rounds - 1 : 0, size));
+    LoopId loop = loop_open(l, rounds, rounds);
     loop_carry_slots(l, slot, size);
     Number position = slots_get(l, slot, size);
-    ir_refine(f, number_top(position), 0, (length - 1) >> 8 * (size - 1), false);
-    copy_element(l, to, from, array, position);
+    ir_inst(f, number_top(position))->facts =
+        facts_tighten(facts_between(0, (rounds - 1) >> 8 * (size - 1)));
+    f->loops.items[loop].is_counted = size == 1;
+    copy_parts(l, to, from, array, position, parts);
     position = number_plus(f, position, descends ? -1 : 1);
     slots_set(l, slot, position);
     Label again = {0}, done = {0};
     branch_on_comparison(l, descends ? OPERATOR_LESS : OPERATOR_EQUAL, position,
-                         number_const(f, descends ? 0 : (int32_t)length, size), true, &done,
+                         number_const(f, descends ? 0 : (int32_t)rounds, size), true, &done,
                          &again);
     flow_arrive(l, &again);
     loop_close(l, loop);

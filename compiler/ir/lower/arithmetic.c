@@ -1,19 +1,8 @@
-// arithmetic.c: the operators that need a branch, a loop, a table or a routine of the runtime.
+// arithmetic.c: the operators that need a branch, a loop, a table or a routine of the runtime,
+// but for multiplication.
 #include "compiler/ir/lower/lower.h"
 
-// A constant that takes more additions than this is multiplied by the runtime.
-enum { MOST_STEPS = 5, MOST_STEPS_FOR_SIZE = 1, LONGEST_TABLE = 64 };
-
-static bool fits_byte(const Function *f, Number a) {
-    return !a.high || ir_facts(f, a.high).max == 0;
-}
-
-static Number low_of(Number a) {
-    return (Number){a.low, 0};
-}
-
-// `a`, but if bit 7 of `sign` is set, `left` less `right`.
-static Number subtract_if_negative(Lowerer *l, Number a, Value sign, Number left, Number right) {
+Number subtract_if_negative(Lowerer *l, Number a, Value sign, Number left, Number right) {
     Function *f = l->f;
     uint32_t slot = slots_add(l, number_size(a));
     Label negative = {0}, done = {0};
@@ -32,51 +21,82 @@ static Number negate_if(Lowerer *l, Number a, Value sign) {
     return subtract_if_negative(l, a, sign, number_const(l->f, 0, number_size(a)), a);
 }
 
-// A value with the sign of `a`, which for a widened byte is that byte.
-static Value sign_of(const Function *f, Number a) {
-    const Inst *top = ir_inst(f, number_top(a));
-    return top->op == OP_SIGN ? top->in[0] : number_top(a);
-}
-
-static bool is_sign(const Function *f, Value value) {
-    return ir_inst(f, ir_root(f, value))->op == OP_SIGN || ir_constant(f, value) == 255;
-}
-
-static Number multiply_by_runtime(Lowerer *l, Number a, Number b) {
+static Number absolute(Lowerer *l, Number a) {
     Function *f = l->f;
-    if (!a.high || (uint64_t)number_max(f, a) * number_max(f, b) < 256)
-        return number_resize(f, call_helper(l, HELPER_MULTIPLY_8, low_of(a), low_of(b)),
-                             number_size(a), false);
-    if ((fits_byte(f, a) || is_sign(f, a.high)) && (fits_byte(f, b) || is_sign(f, b.high))) {
-        // A high byte of 255 stands for -256, which takes the other factor off the product's.
-        Number product = call_helper(l, HELPER_MULTIPLY_8_WIDE, low_of(a), low_of(b));
-        Number high = {product.high, 0};
-        high = subtract_if_negative(l, high, sign_of(f, a), high, low_of(b));
-        high = subtract_if_negative(l, high, sign_of(f, b), high, low_of(a));
-        return (Number){product.low, high.low};
-    }
-    if (fits_byte(f, b))
-        return call_helper(l, HELPER_MULTIPLY_16_BY_8, a, low_of(b));
-    return call_helper(l, HELPER_MULTIPLY_16, a, b);
+    const Inst *high = ir_inst(f, a.high), *low = ir_inst(f, a.low);
+    if (high->op == OP_SUB && high->carry == a.low && low->op == OP_SUB &&
+        ir_constant(f, high->in[0]) == 0 && ir_constant(f, high->in[1]) == 0)
+        return number_resize(f, (Number){lower_distance(l, low->in[0], low->in[1]), 0}, 2, false);
+    if (high->op == OP_SIGN && high->in[0] == a.low)
+        return number_resize(f, negate_if(l, number_low(a), a.low), 2, false);
+    return negate_if(l, a, number_top(a));
 }
 
-static Number multiply(Lowerer *l, Number a, Number b) {
+Value lower_distance(Lowerer *l, Value a, Value b) {
     Function *f = l->f;
-    if (number_constant(f, a) >= 0 && number_constant(f, b) < 0)
-        return multiply(l, b, a);
-    int32_t factor = number_constant(f, b);
-    uint32_t most = l->plan->goal == GOAL_SIZE ? MOST_STEPS_FOR_SIZE : MOST_STEPS;
-    if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most ||
-                        number_constant(f, a) >= 0))
-        return lower_scaled(l, a, (uint32_t)factor, UINT32_MAX);
-    // The smaller goes second: a routine stops when the bits of that run out.
-    if (number_max(f, a) < number_max(f, b))
-        return multiply_by_runtime(l, b, a);
-    return multiply_by_runtime(l, a, b);
+    uint32_t slot = slots_add(l, 1);
+    Label below = {0}, done = {0};
+    Value difference = ir_emit(f, (Inst){OP_SUB, .in = {a, b}});
+    slots_set(l, slot, (Number){difference, 0});
+    flow_branch(l, (Test){OP_CARRY_SET, .carry = difference}, &done, &below);
+    flow_arrive(l, &below);
+    flow_settle(l);
+    Value complement = ir_binary(f, OP_XOR, difference, ir_const(f, 255));
+    slots_set(l, slot, number_plus(f, (Number){complement, 0}, 1));
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+    return slots_get(l, slot, 1).low;
 }
 
 static bool is_power_of_two(int32_t value) {
     return value > 0 && !(value & (value - 1));
+}
+
+static Number look_up_division(Lowerer *l, Value a, unsigned divisor, bool wants_remainder) {
+    uint16_t results[256];
+    unsigned most = ir_facts(l->f, a).max;
+    for (unsigned i = 0; i <= most; i++)
+        results[i] = (uint16_t)(wants_remainder ? i % divisor : i / divisor);
+    Number result = lower_look_up(l, results, most + 1, a, 1);
+    ir_inst(l->f, result.low)->facts =
+        facts_tighten(facts_between(0, wants_remainder ? divisor - 1 : most / divisor));
+    return result;
+}
+
+// A counter that goes round has seldom passed its end.
+static Number wrap_around(Lowerer *l, Value a, unsigned divisor) {
+    Function *f = l->f;
+    uint32_t slot = slots_add(l, 1);
+    Label beyond = {0}, done = {0};
+    slots_set(l, slot, (Number){a, 0});
+    flow_branch(l, ir_at_least(f, a, ir_const(f, divisor)), &beyond, &done);
+    flow_arrive(l, &beyond);
+    if (flow_settle(l))
+        slots_set(l, slot, (Number){number_divide_byte(f, a, divisor).high, 0});
+    flow_arrive(l, &done);
+    flow_settle(l);
+    l->slots.count = slot;
+    Number rest = slots_get(l, slot, 1);
+    ir_refine(f, rest.low, 0, divisor - 1, false);
+    return rest;
+}
+
+static Number divide_byte(Lowerer *l, Value a, unsigned divisor, bool wants_remainder) {
+    Function *f = l->f;
+    const Cycles *cycles = &f->cpu->cycles;
+    unsigned most = ir_facts(f, a).max, steps = 0, term;
+    while (divisor << steps <= most)
+        steps++;
+    Value rest;
+    if (wants_remainder && steps > 2 && ir_has_constant(f, a, OP_ADD, &rest, &term) && term == 1)
+        return wrap_around(l, a, divisor);
+    unsigned step = cycles->add + (wants_remainder ? 1 : cycles->add + 1U);
+    if (steps > 2 &&
+        lower_pays(l, (float)(steps * step - cycles->look_up - cycles->move), most + 1))
+        return look_up_division(l, a, divisor, wants_remainder);
+    Number both = number_divide_byte(f, a, divisor);
+    return (Number){wants_remainder ? both.high : both.low, 0};
 }
 
 static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remainder) {
@@ -89,28 +109,29 @@ static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remaind
         return wants_remainder
                    ? number_binary(f, OP_AND, a, number_const(f, divisor - 1, size))
                    : number_shift_right(f, a, (uint32_t)__builtin_ctz((unsigned)divisor), false);
-    if (fits_byte(f, a) && fits_byte(f, b)) {
-        Number both = divisor > 0 && l->plan->goal != GOAL_SIZE
-                          ? number_divide_byte(f, a.low, (unsigned)divisor)
-                          : call_helper(l, HELPER_DIVIDE_8, low_of(a), low_of(b));
+    if (number_fits_byte(f, a) && number_fits_byte(f, b)) {
+        if (divisor > 0 && l->plan->goal != GOAL_SIZE)
+            return number_resize(f, divide_byte(l, a.low, (unsigned)divisor, wants_remainder), size,
+                                 false);
+        Number both = call_helper(l, HELPER_DIVIDE_8, number_low(a), number_low(b));
         return number_resize(f, (Number){wants_remainder ? both.high : both.low, 0}, size, false);
     }
-    if (!fits_byte(f, b))
+    if (!number_fits_byte(f, b))
         return call_helper(l, wants_remainder ? HELPER_MODULO_16 : HELPER_DIVIDE_16, a, b);
     if (wants_remainder && divisor > 0 && l->plan->goal != GOAL_SIZE) {
         // From the quotient, which is often wanted as well.
-        Number quotient = low_of(call_helper(l, HELPER_DIVIDE_16_BY_8, a, low_of(b)));
+        Number quotient = number_low(call_helper(l, HELPER_DIVIDE_16_BY_8, a, number_low(b)));
         Number rest =
-            number_binary(f, OP_SUB, low_of(a), number_scale(f, quotient, (uint32_t)divisor));
+            number_binary(f, OP_SUB, number_low(a), number_scale(f, quotient, (uint32_t)divisor));
         return number_resize(f, rest, 2, false);
     }
     Helper helper = wants_remainder ? HELPER_MODULO_16_BY_8 : HELPER_DIVIDE_16_BY_8;
-    return number_resize(f, call_helper(l, helper, a, low_of(b)), 2, false);
+    return number_resize(f, call_helper(l, helper, a, number_low(b)), 2, false);
 }
 
 static Number divide_signed(Lowerer *l, Number a, Number b, bool wants_remainder) {
     Function *f = l->f;
-    Value sign = sign_of(f, a);
+    Value sign = number_sign(f, a);
     int32_t constant = number_constant(f, b);
     if (!wants_remainder && is_power_of_two(constant) && !number_may_be_negative(f, b)) {
         // A shift rounds down, so a negative dividend is first raised to round towards zero.
@@ -144,53 +165,12 @@ static Number shift_by(Function *f, Operator op, Number a, uint32_t count, bool 
                                      : number_shift_right(f, a, count, is_signed);
 }
 
-static Number look_up(Lowerer *l, const uint16_t *entries, uint32_t count, Value index,
-                      uint32_t size) {
-    Value halves[2] = {0};
-    for (uint32_t half = 0; half < size; half++) {
-        uint8_t bytes[LONGEST_TABLE];
-        for (uint32_t i = 0; i < count; i++)
-            bytes[i] = (uint8_t)(entries[i] >> 8 * half);
-        Place entry = place_of_object(l, unit_table(l->unit, bytes, count));
-        entry.region.span = count - 1;
-        entry.index.low = index;
-        halves[half] = place_load(l, &entry, 1).low;
-    }
-    return (Number){halves[0], halves[1]};
-}
-
-Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most) {
-    Function *f = l->f;
-    uint32_t size = number_size(a), steps = number_scale_steps(factor, size);
-    most = number_max(f, a) < most ? number_max(f, a) : most;
-    // Roughly, the cycles that a table saves over shifts and additions.
-    int bits = factor ? 31 - __builtin_clz(factor) : 0;
-    int saved = size == 1           ? 2 * bits + 6 * (int)steps - 6
-                : factor % 256 == 0 ? 0
-                                    : 4 * bits + 16 * (int)steps - 8;
-    bool cancels_shift = !steps && ir_inst(f, a.low)->op == OP_SHR;
-    if (l->plan->goal != GOAL_SPEED || cancels_shift || most >= LONGEST_TABLE ||
-        most * factor < 256 * (size - 1) || number_constant(f, a) >= 0 ||
-        !unit_pays(l->unit, (float)saved * l->runs, (float)(size * (most + 1))) || !flow_settle(l))
-        return number_scale(f, a, factor);
-    uint16_t products[LONGEST_TABLE];
-    for (uint32_t i = 0; i <= most; i++)
-        products[i] = (uint16_t)(i * factor);
-    Number product = look_up(l, products, most + 1, a.low, size);
-    if (size == 1 && most * factor < 256) {
-        Facts facts = facts_between(ir_facts(f, a.low).min * factor, most * factor);
-        facts.zeros = (uint8_t)((factor & -factor) - 1);
-        ir_inst(f, product.low)->facts = facts_tighten(facts);
-    }
-    return product;
-}
-
 static Number look_up_shift(Lowerer *l, Operator op, Number a, Value count, uint32_t most,
                             bool is_signed) {
-    uint16_t entries[LONGEST_TABLE];
+    uint16_t entries[16 + 1];
     for (uint32_t i = 0; i <= most; i++)
         entries[i] = (uint16_t)number_constant(l->f, shift_by(l->f, op, a, i, is_signed));
-    return look_up(l, entries, most + 1, count, number_size(a));
+    return lower_look_up(l, entries, most + 1, count, number_size(a));
 }
 
 static Number shift_in_loop(Lowerer *l, Operator op, Number a, Number count, uint32_t most,
@@ -245,8 +225,8 @@ Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signe
     case OPERATOR_COMPLEMENT:
         return number_binary(f, OP_XOR, a, number_const(f, -1, number_size(a)));
     case OPERATOR_NEGATE: return number_negate(f, a);
-    case OPERATOR_ABS: return is_signed ? negate_if(l, a, number_top(a)) : a;
-    case OPERATOR_MULTIPLY: return multiply(l, a, b);
+    case OPERATOR_ABS: return is_signed ? absolute(l, a) : a;
+    case OPERATOR_MULTIPLY: return lower_product(l, a, b);
     case OPERATOR_DIVIDE:
     case OPERATOR_MODULO:
         return is_signed ? divide_signed(l, a, b, op == OPERATOR_MODULO)

@@ -373,7 +373,7 @@ void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *insta
     const Routine *routine = plan_routine(plan, instance->routine);
     Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells"), .runs = 1};
     Lowerer *l = &lowerer;
-    builder_start(f, arena, plan_runs(plan, "fold"));
+    builder_start(f, arena, plan->build->console->cpu, plan_runs(plan, "fold"));
     builder_block(f, NULL, 0, false);
     VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0, 0});
     VECTOR_PUSH(arena, l->slots, 0);

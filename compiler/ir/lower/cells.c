@@ -47,7 +47,10 @@ Value cell_read(Lowerer *l, CellId cell) {
     if (!l->states.items[cell])
         l->states.items[cell] = ir_emit(l->f, (Inst){OP_FETCH, .cell = cell});
     Value state = l->states.items[cell], root = ir_root(l->f, state);
-    return op_is_immediate(ir_inst(l->f, root)->op) ? root : state;
+    const Inst *inst = ir_inst(l->f, state);
+    if (op_is_immediate(ir_inst(l->f, root)->op))
+        return root;
+    return inst->flags & INST_FOLLOWS ? inst->in[0] : state;
 }
 
 void cell_write(Lowerer *l, CellId cell, Value value) {
@@ -56,6 +59,14 @@ void cell_write(Lowerer *l, CellId cell, Value value) {
         return;
     l->states.items[cell] = ir_emit(f, (Inst){OP_COPY, .facts = ir_facts(f, value), .in = {value},
                                               .root = ir_root(f, value), .cell = cell});
+}
+
+void cells_follow(Lowerer *l, const Place *variable, Number value) {
+    CellId cells = cells_of(l, variable->region.object);
+    for (uint32_t i = 0; cells && is_reachable(l) && i < number_size(value); i++) {
+        Inst *state = ir_inst(l->f, l->states.items[cells + variable->region.offset + i]);
+        state->flags |= state->op == OP_COPY ? INST_FOLLOWS : 0;
+    }
 }
 
 void cell_sync(Lowerer *l, CellId cell) {

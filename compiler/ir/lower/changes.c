@@ -113,20 +113,26 @@ void changes_carry(Lowerer *l, const Changes *changes) {
     }
 }
 
+enum { MOST_WRITES = 16 };
+
 typedef struct {
     Lowerer *l;
     SymbolId counter;
     Changes changes;
+    uint32_t depths[MOST_WRITES]; // as `changes.written`: which of its indexes the counter is
+    uint32_t size;
 } Independence;
 
-// Whether the counter itself is the place's first index.
-static bool is_own_element(const Independence *s, const Node *place) {
-    while (place->kind != NODE_VARIABLE && node_at(s->l, place->a)->kind != NODE_VARIABLE)
-        place = node_at(s->l, place->a);
-    if (place->kind != NODE_INDEX)
-        return false;
-    const Node *index = node_at(s->l, place->b);
-    return index->kind == NODE_VARIABLE && (SymbolId)index->value == s->counter;
+// How many steps from its variable a place first has the counter itself as an index; 0 if never.
+static uint32_t counter_depth(const Independence *s, const Node *place) {
+    uint32_t depth = 0;
+    for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
+        const Node *index = node_at(s->l, place->b);
+        bool is_counter = place->kind == NODE_INDEX && index->kind == NODE_VARIABLE &&
+                          (SymbolId)index->value == s->counter;
+        depth = is_counter ? 1 : depth + (depth > 0);
+    }
+    return depth;
 }
 
 static bool is_independent(Independence *s, NodeId list);
@@ -139,11 +145,17 @@ static bool is_independent_place(Independence *s, NodeId id) {
     Place place = place_of_symbol(l, root);
     if (place.region.flags & INST_SHARED)
         return false;
-    bool is_target = false;
-    for (uint32_t i = 0; !is_target && i < s->changes.written.count; i++)
-        is_target = s->changes.written.items[i] == root;
-    if (is_target && !is_own_element(s, node_at(l, id)))
-        return false;
+    uint32_t target = 0;
+    while (target < s->changes.written.count && s->changes.written.items[target] != root)
+        target++;
+    // Rounds touch different elements if the counter is always the same one of the indexes.
+    if (target < s->changes.written.count) {
+        uint32_t depth = counter_depth(s, node_at(l, id));
+        if (!depth || (s->depths[target] && s->depths[target] != depth))
+            return false;
+        s->depths[target] = depth;
+    }
+    s->size += plan_node_size(l->plan, &(Node){NODE_VARIABLE, .type = node_at(l, id)->type});
     for (const Node *part = node_at(l, id); part->kind != NODE_VARIABLE; part = node_at(l, part->a))
         if (!is_independent(s, part->b))
             return false;
@@ -161,6 +173,7 @@ static bool is_sum(const Independence *s, const Node *node) {
 static bool is_independent(Independence *s, NodeId list) {
     FOR_EACH_NODE (id, s->l->plan->program, list) {
         const Node *node = node_at(s->l, id);
+        s->size += node->kind > NODE_FIELD ? plan_node_size(s->l->plan, node) : 0;
         if (node->kind <= NODE_FIELD) {
             if (!is_independent_place(s, id))
                 return false;
@@ -175,9 +188,8 @@ static bool is_independent(Independence *s, NodeId list) {
     return true;
 }
 
-bool rounds_are_independent(Lowerer *l, const Node *loop) {
-    enum { MOST_WRITES = 16 };
-    Independence s = {l, plan_root(l->plan, loop->a), changes_start(l, 0)};
+uint32_t rounds_are_independent(Lowerer *l, const Node *loop) {
+    Independence s = {l, plan_root(l->plan, loop->a), .changes = changes_start(l, 0)};
     changes_add(l, &s.changes, loop->d);
-    return s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d);
+    return s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d) ? s.size + 1 : 0;
 }

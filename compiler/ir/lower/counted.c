@@ -11,6 +11,7 @@ typedef struct {
     bool is_signed;
     uint32_t trips;  // 0 if not constant
     uint32_t copies; // of the body in each round
+    uint32_t size;   // of the body, if its rounds are independent; else 0
     Changes changes;
     Label done;
 } Counted;
@@ -50,6 +51,7 @@ static void lower_literally(Counted *c) {
 
 static void run_body(Counted *c, Number value) {
     place_store(c->l, &c->variable, value);
+    cells_follow(c->l, &c->variable, value);
     lower_round(c->l, c->node->d, &c->done);
     lower_origin(c->l, c->node);
     flow_settle(c->l);
@@ -106,7 +108,7 @@ static Counter improve_counter(Counted *c, Counter counter) {
     int32_t start = number_constant(f, first);
     bool ends_by_itself =
         start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
-    if (c->step > 0 && ends_by_itself && c->copies == 1 && rounds_are_independent(c->l, c->node))
+    if (c->step > 0 && ends_by_itself && c->copies == 1 && c->size)
         return count_towards(f, last, first, -1, false);
     return counter;
 }
@@ -116,6 +118,28 @@ static Number variable_for(const Counted *c, const Counter *counter, Number coun
     if (counter->origin.low)
         return number_binary(f, c->step > 0 ? OP_SUB : OP_ADD, counter->origin, count);
     return number_resize(f, count, number_size(c->from), false);
+}
+
+static Number carry_counter(Lowerer *l, LoopId loop, uint32_t slot, const Counter *counter) {
+    uint32_t size = number_size(counter->first);
+    loop_carry_slots(l, slot, size);
+    Number count = slots_get(l, slot, size);
+    ir_inst(l->f, number_top(count))->facts = facts_tighten(counter->range);
+    l->f->loops.items[loop].is_counted = size == 1;
+    return count;
+}
+
+static void close_counter(Counted *c, LoopId loop, uint32_t slot, const Counter *counter,
+                          Number next) {
+    Lowerer *l = c->l;
+    Label again = {0}, finished = {0};
+    slots_set(l, slot, next);
+    branch_on_comparison(l, counter->test, next, counter->limit, false, &again, &finished);
+    flow_arrive(l, &again);
+    loop_close(l, loop);
+    l->slots.count = slot;
+    flow_arrive(l, &finished);
+    place_store(l, &c->variable, c->to);
 }
 
 static void lower_with_counter(Counted *c) {
@@ -129,26 +153,51 @@ static void lower_with_counter(Counted *c) {
         counter.first = number_const(f, (int32_t)(c->trips / c->copies), 1);
     slots_set(l, slot, counter.first);
     LoopId loop = open_loop(c, c->trips / c->copies);
-    loop_carry_slots(l, slot, size);
-    Number count = slots_get(l, slot, size);
     if (size == 1 && stride > 1 && counter.range.max - counter.range.min < 255) {
         counter.range.max -= counter.step > 0 ? stride - 1 : 0;
         counter.range.min += counter.step < 0 ? stride - 1 : 0;
     }
-    ir_inst(f, number_top(count))->facts = facts_tighten(counter.range);
+    Number count = carry_counter(l, loop, slot, &counter);
     for (uint32_t i = 0; i < c->copies && is_reachable(l); i++) {
         Number scaled = stride == c->copies ? count : number_scale(f, count, c->copies);
         run_body(c, variable_for(c, &counter, number_plus(f, scaled, counter.step * (int32_t)i)));
     }
-    Label again = {0}, finished = {0};
-    count = number_plus(f, count, counter.step * (int32_t)stride);
-    slots_set(l, slot, count);
-    branch_on_comparison(l, counter.test, count, counter.limit, false, &again, &finished);
-    flow_arrive(l, &again);
-    loop_close(l, loop);
-    l->slots.count = slot;
-    flow_arrive(l, &finished);
-    place_store(l, &c->variable, c->to);
+    close_counter(c, loop, slot, &counter, number_plus(f, count, counter.step * (int32_t)stride));
+}
+
+uint32_t choose_parts(const Lowerer *l, uint32_t trips, uint32_t size) {
+    enum { MOST_PARTS = 16, LARGEST = 200 };
+    const Cycles *cycles = &l->f->cpu->cycles;
+    uint32_t parts = 1;
+    for (uint32_t more = 2; more <= MOST_PARTS && more * size <= LARGEST; more++) {
+        if (trips % more || trips / more > 256)
+            continue;
+        uint32_t rounds = more == trips ? 0 : trips / more;
+        uint32_t before =
+            trips / parts > 256 ? trips * cycles->long_round : trips / parts * cycles->round;
+        if (!lower_pays(l, (float)(before - rounds * cycles->round), (more - parts) * size))
+            break;
+        parts = more;
+    }
+    return plan_runs(l->plan, "unroll") ? parts : 1;
+}
+
+// Independent rounds are cut into parts, which share one short counter.
+static void lower_in_parts(Counted *c, uint32_t parts) {
+    Lowerer *l = c->l;
+    Function *f = l->f;
+    uint32_t rounds = c->trips / parts, slot = slots_add(l, 1);
+    Number zero = number_const(f, 0, 1), last = number_const(f, (int32_t)rounds - 1, 1);
+    Counter counter = rounds <= 128 ? count_towards(f, last, zero, -1, false)
+                                    : count_towards(f, zero, last, 1, false);
+    int32_t least = number_constant(f, c->step > 0 ? c->from : c->to);
+    slots_set(l, slot, counter.first);
+    LoopId loop = open_loop(c, rounds);
+    Number count = carry_counter(l, loop, slot, &counter);
+    for (uint32_t i = 0; i < parts; i++)
+        run_body(c, number_plus(f, number_resize(f, count, number_size(c->from), false),
+                                least + (int32_t)(i * rounds)));
+    close_counter(c, loop, slot, &counter, number_plus(f, count, counter.step));
 }
 
 // One turn of the low byte, up to its limit, with the high byte standing still.
@@ -220,6 +269,20 @@ static uint32_t constant_trips(const Counted *c) {
     return span < 0 ? 1 : (uint32_t)span + 1; // an empty range still has its test
 }
 
+static void lower_freely(Counted *c) {
+    Lowerer *l = c->l;
+    if (c->trips != c->copies && c->changes.mentions_watched && plan_runs(l->plan, "counters"))
+        c->size = rounds_are_independent(l, c->node);
+    uint32_t parts = c->size && c->trips ? choose_parts(l, c->trips, c->size) : 1;
+    if (c->trips == c->copies || c->trips == parts)
+        for (uint32_t i = 0; i < c->trips && flow_settle(l); i++)
+            run_body(c, number_plus(l->f, c->from, c->step * (int32_t)i));
+    else if (parts > 1)
+        lower_in_parts(c, parts);
+    else
+        (suits_pages(c) ? lower_by_pages : lower_with_counter)(c);
+}
+
 void lower_for(Lowerer *l, NodeId id) {
     const Node *node = node_at(l, id);
     Counted c = {l,
@@ -243,11 +306,8 @@ void lower_for(Lowerer *l, NodeId id) {
         lower_literally(&c);
     } else {
         check_bound(&c, c.from);
-        if (c.trips == c.copies)
-            for (uint32_t i = 0; i < c.trips && flow_settle(l); i++)
-                run_body(&c, number_plus(l->f, c.from, c.step * (int32_t)i));
-        else if (flow_settle(l))
-            (suits_pages(&c) ? lower_by_pages : lower_with_counter)(&c);
+        if (flow_settle(l))
+            lower_freely(&c);
     }
     flow_arrive(l, &c.done);
 }

@@ -61,6 +61,16 @@ typedef struct {
     Number result;
 } Computed;
 
+// A word that is a byte times a constant.
+typedef struct {
+    Number product;
+    Value operand;
+    uint32_t factor;
+    BlockId block; // that holds in the blocks that this dominates
+} Multiple;
+
+enum { REMEMBERED_MULTIPLES = 4 };
+
 typedef struct {
     Unit *unit;
     const Plan *plan;
@@ -73,7 +83,9 @@ typedef struct {
     CellGroup *groups[CELL_BUCKETS];
     VECTOR(PastCall) calls;
     Computed computed; // the latest
-    BlockId latch;     // of the loop that was closed last
+    Multiple multiples[REMEMBERED_MULTIPLES];
+    uint32_t multiple_count;
+    BlockId latch; // of the loop that was closed last
     bool makes_cells;
     float runs; // an estimate for the code here, in each run of the instance
 } Lowerer;
@@ -88,6 +100,11 @@ static inline const Type *type_of(const Lowerer *l, NodeId id) {
 
 static inline bool is_reachable(const Lowerer *l) {
     return l->f->builder->block || l->pending.paths;
+}
+
+// Whether `cycles` saved each time that control gets here are worth `bytes`.
+static inline bool lower_pays(const Lowerer *l, float cycles, uint32_t bytes) {
+    return l->plan->goal == GOAL_SPEED && unit_pays(l->unit, cycles * l->runs, (float)bytes);
 }
 
 // paths.c
@@ -114,6 +131,8 @@ void loop_close(Lowerer *l, LoopId loop);
 CellId cells_of(Lowerer *l, ObjectId object);
 Value cell_read(Lowerer *l, CellId cell);
 void cell_write(Lowerer *l, CellId cell, Value value);
+// Notes that the variable has just been given a value that outlives all reads of it.
+void cells_follow(Lowerer *l, const Place *variable, Number value);
 // Brings memory up to date.
 void cell_sync(Lowerer *l, CellId cell);
 // The global that a cell is part of, or 0.
@@ -148,7 +167,18 @@ void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_s
 
 // arithmetic.c
 Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signed);
+// `a`, but if bit 7 of `sign` is set, `left` less `right`.
+Number subtract_if_negative(Lowerer *l, Number a, Value sign, Number left, Number right);
+// How far apart two bytes are.
+Value lower_distance(Lowerer *l, Value a, Value b);
 
+// products.c
+Number lower_product(Lowerer *l, Number a, Number b);
+// An entry of a table that the unit has made.
+Value lower_table_entry(Lowerer *l, ObjectId table, Value index);
+// Reads `size` bytes of one of at most 256 entries, from tables in ROM.
+Number lower_look_up(Lowerer *l, const uint16_t *entries, uint32_t count, Value index,
+                     uint32_t size);
 // `a`, which is at most `most`, times a constant: by a table where that pays.
 Number lower_scaled(Lowerer *l, Number a, uint32_t factor, uint32_t most);
 
@@ -174,8 +204,8 @@ void changes_add(Lowerer *l, Changes *changes, NodeId list);
 bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable);
 // Call in a new header.
 void changes_carry(Lowerer *l, const Changes *changes);
-// Whether the rounds of a `for` loop give the same result in any order.
-bool rounds_are_independent(Lowerer *l, const Node *loop);
+// If the rounds of a `for` loop give the same result in any order, the size of its body; else 0.
+uint32_t rounds_are_independent(Lowerer *l, const Node *loop);
 
 // statements.c, counted.c
 void lower_origin(Lowerer *l, const Node *node);
@@ -183,3 +213,6 @@ void lower_statements(Lowerer *l, NodeId first);
 // A round of a loop; `continue` leads to its end.
 void lower_round(Lowerer *l, NodeId body, Label *breaks);
 void lower_for(Lowerer *l, NodeId node);
+// Into how many equal parts to cut `trips` rounds that can run in any order, so that each round of
+// the loop does one of every part. A round takes `size` bytes.
+uint32_t choose_parts(const Lowerer *l, uint32_t trips, uint32_t size);

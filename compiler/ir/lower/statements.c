@@ -133,6 +133,22 @@ static void compare_selector(Lowerer *l, const Case *c, Operator op, int32_t bou
     branch_on_comparison(l, op, c->selector, constant, c->is_signed, yes, no);
 }
 
+// Each value of each label is taken to be as likely as any other. A wide range is first told from
+// those below it, so it is best where half of the values lie below.
+static uint32_t find_middle(const Range *ranges, uint32_t count) {
+    int32_t total = 0, below = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += ranges[i].high - ranges[i].low + 1;
+    uint32_t half = 0;
+    for (; total > 2 && half + 1 < count; half++) {
+        int32_t width = ranges[half].high - ranges[half].low + 1;
+        if (2 * below + width >= total)
+            break;
+        below += width;
+    }
+    return half;
+}
+
 // A binary search among `count` ranges, for a selector known to lie in `least`..`most`.
 static void search(Lowerer *l, Case *c, const Range *ranges, uint32_t count, int32_t least,
                    int32_t most) {
@@ -140,7 +156,7 @@ static void search(Lowerer *l, Case *c, const Range *ranges, uint32_t count, int
         flow_jump(l, &c->otherwise);
         return;
     }
-    uint32_t half = count == 2 ? 0 : count / 2;
+    uint32_t half = find_middle(ranges, count);
     const Range *middle = &ranges[half];
     Label rest = {0}, below = {0}, above = {0};
     bool has_below = middle->low > least, has_above = middle->high < most;

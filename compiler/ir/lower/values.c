@@ -20,21 +20,43 @@ static void branch_on_equality(Lowerer *l, Number a, Number b, Label *yes, Label
     }
 }
 
+// Against a byte that is widened, a signed word's high byte alone often decides.
+static void branch_on_order(Lowerer *l, Number a, Number b, bool is_signed, Label *at_least,
+                            Label *below) {
+    Function *f = l->f;
+    bool is_second = ir_constant(f, a.high) == 0;
+    Number word = is_second ? b : a, byte = is_second ? a : b;
+    if (is_signed && a.high && ir_constant(f, byte.high) == 0 && number_constant(f, byte) != 0 &&
+        ir_constant(f, word.high) < 0 && number_may_be_negative(f, word)) {
+        Label positive = {0}, small = {0};
+        flow_branch(l, ir_at_least(f, word.high, ir_const(f, 128)), is_second ? at_least : below,
+                    &positive);
+        flow_arrive(l, &positive);
+        if (flow_settle(l))
+            flow_branch(l, ir_equal(f, word.high, byte.high), &small, is_second ? below : at_least);
+        flow_arrive(l, &small);
+        if (flow_settle(l))
+            flow_branch(l, number_at_least(f, number_low(a), number_low(b), false), at_least,
+                        below);
+        return;
+    }
+    flow_branch(l, number_at_least(f, a, b, is_signed), at_least, below);
+}
+
 void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_signed, Label *yes,
                           Label *no) {
     if (!flow_settle(l))
         return;
+    if (op == OPERATOR_LESS_EQUAL || op == OPERATOR_GREATER) {
+        branch_on_comparison(l, op == OPERATOR_GREATER ? OPERATOR_LESS : OPERATOR_GREATER_EQUAL, b,
+                             a, is_signed, yes, no);
+        return;
+    }
     switch (op) {
     case OPERATOR_EQUAL: branch_on_equality(l, a, b, yes, no); break;
     case OPERATOR_NOT_EQUAL: branch_on_equality(l, a, b, no, yes); break;
-    case OPERATOR_GREATER_EQUAL:
-        flow_branch(l, number_at_least(l->f, a, b, is_signed), yes, no);
-        break;
-    case OPERATOR_LESS: flow_branch(l, number_at_least(l->f, a, b, is_signed), no, yes); break;
-    case OPERATOR_LESS_EQUAL:
-        flow_branch(l, number_at_least(l->f, b, a, is_signed), yes, no);
-        break;
-    default: flow_branch(l, number_at_least(l->f, b, a, is_signed), no, yes); break;
+    case OPERATOR_GREATER_EQUAL: branch_on_order(l, a, b, is_signed, yes, no); break;
+    default: branch_on_order(l, a, b, is_signed, no, yes); break;
     }
 }
 
@@ -62,6 +84,13 @@ void lower_condition(Lowerer *l, NodeId id, Label *yes, Label *no) {
         return;
     case NODE_COMPARE: {
         Number b = lower_value(l, node->b), a = lower_value(l, node->a);
+        Value rest;
+        unsigned term;
+        if (node->op <= OPERATOR_NOT_EQUAL && !a.high && ir_constant(l->f, b.low) > 0 &&
+            ir_has_constant(l->f, a.low, OP_ADD, &rest, &term)) {
+            a.low = rest;
+            b = number_plus(l->f, b, -(int32_t)term);
+        }
         branch_on_comparison(l, node->op, a, b, is_signed(l, node->a), yes, no);
         return;
     }

@@ -34,14 +34,32 @@ Register choose_register_for(Selector *s, unsigned mask, Value value) {
     return choose_register(s, mask);
 }
 
-void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
+static inline int cost_of(const Selector *s, Mnemonic mnemonic, Mode mode, unsigned base) {
     // Scalars are taken to get zero page, and arrays not.
     static const uint8_t forms[] = {FORM_IMPLIED,  FORM_IMMEDIATE,  FORM_IMMEDIATE,
                                     FORM_ZERO,     FORM_ABSOLUTE_X, FORM_ABSOLUTE_Y,
                                     FORM_INDIRECT, FORM_INDIRECT_X, FORM_INDIRECT_Y};
-    Form form = operand.base == BASE_SKIP ? FORM_RELATIVE : forms[operand.mode];
-    s->state.cost +=
-        opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
+    Form form = base == BASE_SKIP ? FORM_RELATIVE : forms[mode];
+    return opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
+}
+
+Instruction last_instruction(const Selector *s) {
+    const Step *last = &s->steps.items[s->state.last];
+    if (!s->state.last ||
+        (last->previous && s->steps.items[last->previous].instruction.base == BASE_SKIP))
+        return (Instruction){.mnemonic = M_LABEL};
+    return last->instruction;
+}
+
+void take_back(Selector *s) {
+    const Step *last = &s->steps.items[s->state.last];
+    const Instruction *instruction = &last->instruction;
+    s->state.cost -= cost_of(s, instruction->mnemonic, instruction->mode, instruction->base);
+    s->state.last = last->previous;
+}
+
+void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
+    s->state.cost += cost_of(s, mnemonic, operand.mode, operand.base);
     Instruction instruction = {(uint8_t)mnemonic,
                                operand.mode,
                                operand.base,
@@ -176,8 +194,7 @@ Operand address_of(Selector *s, const Inst *access, unsigned mask) {
         return (Operand){MODE_INDIRECT_Y, BASE_HOME,
                          .target = home_of(s, access->in[IN_POINTER_LOW])};
     }
-    Operand operand = {MODE_DIRECT, BASE_OBJECT, access->number < 0 ? INSTRUCTION_NO_WRAP : 0,
-                       access->object, access->number};
+    Operand operand = {MODE_DIRECT, BASE_OBJECT, 0, access->object, access->number};
     if (!index)
         return operand;
     unsigned ready = holders(s, index) & mask;

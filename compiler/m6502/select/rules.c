@@ -103,13 +103,24 @@ static void select_logic(Selector *s, const Inst *inst) {
     define(s, REGISTER_A);
 }
 
+// An `eor` that has just made a value for this use alone can do it as well.
+static void complement(Selector *s) {
+    Instruction last = last_instruction(s);
+    int mask = 255;
+    if (last.mnemonic == M_EOR && last.mode == MODE_LOW && !last.base) {
+        mask ^= last.offset;
+        take_back(s);
+    }
+    emit(s, M_EOR, immediate(mask));
+}
+
 // Leaves the result in A and its carry in C.
 void select_sum(Selector *s, const Inst *inst) {
     bool swapped = swaps(s, inst), subtracts = inst->op != OP_ADD;
     Operand operand = prepare_operands(s, inst->in[swapped], inst->in[!swapped]);
     int constant = ir_constant(s->f, inst->in[1]);
     if (swapped && subtracts)
-        emit(s, M_EOR, immediate(255));
+        complement(s);
     if (!inst->carry && !subtracts && constant > 0 && s->state.carry == CARRY_SET)
         operand = immediate(constant - 1);
     else if (!inst->carry)
@@ -287,8 +298,17 @@ static void select_sign_in_index(Selector *s, const Inst *inst) {
     fetch(s, inst->in[0], REGISTER_A);
     Register reg = choose_register_for(s, ANY_INDEX, s->value);
     vacate(s, reg);
+    // Cleared before the operand is loaded, the register leaves the flags to that.
+    Instruction load = last_instruction(s);
+    bool can_wait = load.mnemonic == M_LDA &&
+                    (load.mode < MODE_X || load.mode == (reg == REGISTER_X ? MODE_Y : MODE_X));
+    if (can_wait)
+        take_back(s);
     emit(s, M_LDA + reg, immediate(0));
-    emit(s, M_ORA, immediate(0));
+    if (can_wait)
+        emit(s, M_LDA, (Operand){load.mode, load.base, load.flags, load.target, load.offset});
+    else
+        emit(s, M_ORA, immediate(0));
     emit_skip(s, M_BPL);
     step_register(s, reg, -1);
     s->state.flags = 0;

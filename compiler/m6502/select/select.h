@@ -81,6 +81,10 @@ Register choose_register(Selector *s, unsigned mask);
 // The same, but of two idle index registers only the one that suits `value` is tried.
 Register choose_register_for(Selector *s, unsigned mask, Value value);
 void emit(Selector *s, Mnemonic mnemonic, Operand operand);
+// The latest instruction of the block, if it always runs; else a label.
+Instruction last_instruction(const Selector *s);
+// Removes that instruction, and leaves the rest of the state as it is.
+void take_back(Selector *s);
 void emit_implied(Selector *s, Mnemonic mnemonic);
 void emit_skip(Selector *s, Mnemonic branch);
 void emit_transfer(Selector *s, Register from, Register to);

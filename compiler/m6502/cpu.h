@@ -1,0 +1,5 @@
+// cpu.h: the 6502's part of a console's description.
+#pragma once
+#include "compiler/console.h"
+
+extern const Processor m6502_cpu;

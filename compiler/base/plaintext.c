@@ -37,10 +37,23 @@ static bool is_blank(uint8_t byte) {
     return byte == ' ' || byte == '\t';
 }
 
+// It looks a window at a time, so that a file with only CRs is not searched through for an LF.
+size_t plaintext_line_end(Bytes text, size_t at) {
+    enum { WINDOW = 128 };
+    for (; at < text.size; at += WINDOW) {
+        const uint8_t *start = text.data + at;
+        size_t size = text.size - at < WINDOW ? text.size - at : WINDOW;
+        const uint8_t *feed = memchr(start, '\n', size);
+        const uint8_t *carriage = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
+        if (feed || carriage)
+            return (size_t)((carriage ? carriage : feed) - text.data);
+    }
+    return text.size;
+}
+
 Bytes plaintext_take_line(Bytes *text) {
-    const uint8_t *start = text->data, *limit = start + text->size, *end = start;
-    while (end < limit && *end != '\n' && *end != '\r')
-        end++;
+    const uint8_t *start = text->data, *limit = start + text->size;
+    const uint8_t *end = start + plaintext_line_end(*text, 0);
     const uint8_t *next = end + (end < limit && *end == '\r');
     next += next < limit && *next == '\n';
     *text = (Bytes){next, (size_t)(limit - next)};

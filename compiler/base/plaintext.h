@@ -17,3 +17,6 @@ Bytes plaintext_take_line(Bytes *text);
 // Whether two names differ at most in letter case and in how their accents are composed, which
 // Windows and macOS do not count.
 bool plaintext_alike(const char *left, const char *right);
+
+// Where the first CR or LF from `at` on is; the size if there is none.
+size_t plaintext_line_end(Bytes text, size_t at);

@@ -6,22 +6,38 @@ struct TableEntry {
     uint32_t size, scope, hash, value;
 };
 
-static uint8_t fold(const Table *table, uint8_t byte) {
-    return table->ignores_case && byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
+// Eight bytes of a key, or what is left of it. Capitals become small letters if case is ignored.
+static inline uint64_t piece_at(const Table *table, const uint8_t *key, size_t at, size_t size) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t piece = 0;
+    if (size >= sizeof piece) // the last piece may overlap the one before
+        memcpy(&piece, key + (at + sizeof piece < size ? at : size - sizeof piece), sizeof piece);
+    else
+        for (size_t i = 0; i < size; i++)
+            piece = piece << 8 | key[i];
+    if (!table->ignores_case)
+        return piece;
+    // In each byte, the top bit of these says whether it is from `A` on, and whether it is past
+    // `Z`.
+    uint64_t ascii = piece & ones * 0x7F;
+    uint64_t from_a = ascii + ones * (0x80 - 'A'), past_z = ascii + ones * (0x7F - 'Z');
+    return piece | (from_a & ~past_z & ~piece & ones * 0x80) >> 2;
 }
 
 static TableEntry make_entry(const Table *table, uint32_t scope, Bytes key) {
-    uint32_t hash = (2166136261U ^ scope) * 16777619U;
-    for (size_t i = 0; i < key.size; i++)
-        hash = (hash ^ fold(table, key.data[i])) * 16777619U;
-    return (TableEntry){key.data, (uint32_t)key.size, scope, hash ^ hash >> 15, 0};
+    const uint64_t mixer = 0x9E3779B97F4A7C15;
+    uint64_t hash = ((uint64_t)key.size << 32 | scope) * mixer;
+    for (size_t at = 0; at < key.size; at += sizeof hash)
+        hash = (hash ^ hash >> 32 ^ piece_at(table, key.data, at, key.size)) * mixer;
+    hash = (hash ^ hash >> 32) * mixer;
+    return (TableEntry){key.data, (uint32_t)key.size, scope, (uint32_t)(hash >> 32), 0};
 }
 
 static bool same_key(const Table *table, const TableEntry *a, const TableEntry *b) {
     if (a->hash != b->hash || a->scope != b->scope || a->size != b->size)
         return false;
-    for (uint32_t i = 0; i < a->size; i++)
-        if (fold(table, a->key[i]) != fold(table, b->key[i]))
+    for (size_t at = 0; at < a->size; at += sizeof(uint64_t))
+        if (piece_at(table, a->key, at, a->size) != piece_at(table, b->key, at, a->size))
             return false;
     return true;
 }

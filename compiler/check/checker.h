@@ -63,6 +63,7 @@ struct Unit {
     declarations, routines; // of a user's file; the routines in the order of their bodies
     bool is_runtime;
     bool is_loading;   // the units of its interface
+    bool has_imports;  // `Binding.outer` has all that the used units give
     bool lacks_a_unit; // so an unknown name is no new error
 };
 

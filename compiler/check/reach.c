@@ -109,8 +109,6 @@ static void scan(Reach *reach, NodeId id) {
         VECTOR_PUSH(c->arena, *reach->edges, (Edge){(RoutineId)node.value, span});
     } else if (node.kind == NODE_BINARY) {
         reach->needs_arithmetic |= node.op >= OPERATOR_MULTIPLY && node.op <= OPERATOR_MODULO;
-    } else if (node.kind == NODE_CONSTANT || node.kind == NODE_VARIABLE) {
-        return;
     }
     node.a = node.a ? scan_list(reach, node.a) : 0;
     node.b = node.b ? scan_list(reach, node.b) : 0;
@@ -124,11 +122,13 @@ static NodeId scan_list(Reach *reach, NodeId first) {
     Check *c = reach->c;
     NodeId previous = 0;
     FOR_EACH_NODE (id, c->program, first) {
-        if (node_at(c, id)->kind == NODE_NONE) {
+        NodeKind kind = node_at(c, id)->kind;
+        if (kind == NODE_NONE) {
             *(previous ? &node_at(c, previous)->next : &first) = node_at(c, id)->next;
             continue;
         }
-        scan(reach, id);
+        if (kind != NODE_CONSTANT && kind != NODE_VARIABLE)
+            scan(reach, id);
         previous = id;
     }
     return first;

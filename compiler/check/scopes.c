@@ -183,8 +183,7 @@ static Entity *find_predefined(Check *c, Word name) {
     return arena_copy(c->arena, &made, sizeof made);
 }
 
-static Entity *find_outer(Check *c, Word name, const Binding *binding) {
-    const Unit *unit = c->scope.unit;
+static Entity *find_used(const Unit *unit, Word name) {
     uint32_t hash = name.id ? unit->module.names.items[name.id].hash : name_hash(name.spelling);
     for (uint32_t i = unit->uses.count; i-- > 0;) {
         const Use *use = &unit->uses.items[i];
@@ -192,8 +191,32 @@ static Entity *find_outer(Check *c, Word name, const Binding *binding) {
         if (entity && entity->is_public)
             return entity;
     }
-    // A declaration hides a predefined name also above itself.
-    return binding->global ? NULL : find_predefined(c, name);
+    return NULL;
+}
+
+// Binds the names that `unit` shares with the interface of `used`, by a walk over the fewer.
+static void import_names(Unit *unit, const Unit *used) {
+    bool walks_own = unit->module.names.count < used->module.names.count;
+    const NameTable *walked = &(walks_own ? unit : used)->module.names;
+    const NameTable *other = &(walks_own ? used : unit)->module.names;
+    for (NameId name = 1; name < walked->count; name++) {
+        NameId twin = name_find(other, name_spelling(walked, name), walked->items[name].hash);
+        Entity *entity = twin ? used->bindings[walks_own ? twin : name].global : NULL;
+        if (entity && entity->is_public)
+            unit->bindings[walks_own ? name : twin].outer = entity;
+    }
+}
+
+// The same as `find_used`, below all of a file's `uses`. A search through hundreds of units for
+// each name would take the square of their number.
+static Entity *find_imported(Unit *unit, Word name) {
+    enum { FEW_USES = 32 };
+    if (unit->uses.count <= FEW_USES || unit->is_runtime)
+        return find_used(unit, name);
+    for (uint32_t i = 0; i < unit->uses.count && !unit->has_imports; i++)
+        import_names(unit, unit->uses.items[i].unit);
+    unit->has_imports = true;
+    return unit->bindings[name.id].outer;
 }
 
 // A constant or variable is not yet visible within its own declaration.
@@ -210,12 +233,19 @@ static Entity *look_up(Check *c, Word name) {
     if (is_visible(binding->global, name.at))
         return binding->global;
     // An interface sees fewer units than the rest of its file.
-    if (!name.id || name.at < c->scope.unit->module.outline.private_at)
-        return find_outer(c, name, binding);
-    if (!binding->is_outer_known)
-        binding->outer = find_outer(c, name, binding);
-    binding->is_outer_known = true;
-    return binding->outer;
+    Unit *unit = c->scope.unit;
+    bool sees_all = name.id && name.at >= unit->module.outline.private_at;
+    if (sees_all && binding->is_outer_known)
+        return binding->outer;
+    Entity *outer = sees_all ? find_imported(unit, name) : find_used(unit, name);
+    // A declaration hides a predefined name also above itself.
+    if (!outer && !binding->global)
+        outer = find_predefined(c, name);
+    if (sees_all) {
+        binding->outer = outer;
+        binding->is_outer_known = true;
+    }
+    return outer;
 }
 
 static Reference use(Check *c, Reference reference) {

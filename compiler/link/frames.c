@@ -101,7 +101,7 @@ static void sort_candidates(const Layout *layout, ObjectList *candidates) {
         if (placed->speeds_interrupt && placed->size <= LARGEST_FAVOURED)
             worth[id] *= 1e6F;
     }
-    objects_sort(candidates, worth);
+    objects_sort(l, candidates, worth);
 }
 
 // Chooses the longest prefix of `candidates` that fits, and removes it and the next one.

@@ -18,7 +18,7 @@ typedef struct {
     bool moves_stack;      // code that does more with the stack than call other routines
     bool has_tail_calls, pushes_in_loop;
     const Instruction *routine_address; // one that names a routine, but not to go there
-    ObjectId named_by;                  // the first object that was seen to name it
+    ObjectId named_by, last_named_by;   // the first object that was seen to name it, and the last
     uint32_t address, size;
     float zero_page_gain;            // cycles saved there
     float crossing_cost;             // cycles lost if every indexed load crossed a page
@@ -106,7 +106,7 @@ Span origin_span(const Linker *l, const Code *code, uint32_t origin);
 // The innermost of `origin` and the calls that inlined it which the user wrote; maybe nowhere.
 Span origin_user_span(const Linker *l, const Code *code, uint32_t origin);
 // Sorts by falling `key`, which is indexed by ObjectId, and then by rising id.
-void objects_sort(ObjectList *list, const float *key);
+void objects_sort(const Linker *l, ObjectList *list, const float *key);
 // The bytes of each column if it is an array in columns, and otherwise its size.
 uint32_t object_column_length(const Linker *l, const Object *object);
 // Asks that an indexed array, or each of its columns, lie within a page.

@@ -1,8 +1,6 @@
 // objects.c: the names, places and order of objects, for all the linker's steps.
 #include "compiler/link/linker.h"
 
-#include <stdlib.h>
-
 const char *object_name(const Linker *l, ObjectId id) {
     const Object *object = &l->objects[id];
     if (object->name)
@@ -51,17 +49,46 @@ Span origin_user_span(const Linker *l, const Code *code, uint32_t origin) {
     return origin_span(l, code, origin);
 }
 
-static int compare_keys(const void *left, const void *right, void *context) {
-    ObjectId a = *(const ObjectId *)left, b = *(const ObjectId *)right;
-    const float *key = context;
-    if (key[a] != key[b])
-        return key[a] > key[b] ? -1 : 1;
-    return a < b ? -1 : a > b;
+// A number that rises as `key` falls, above the id.
+static uint64_t rank_of(float key, ObjectId id) {
+    uint32_t bits;
+    key += 0.0F; // -0 becomes 0
+    memcpy(&bits, &key, sizeof bits);
+    return (uint64_t)(bits >> 31 ? bits : bits ^ INT32_MAX) << 32 | id;
 }
 
-void objects_sort(ObjectList *list, const float *key) {
-    if (list->count > 1)
-        qsort_r(list->items, list->count, sizeof(ObjectId), compare_keys, (void *)key);
+// It has no branch that depends on the data, which makes it several times as quick as qsort.
+static void merge(const uint64_t *from, size_t middle, size_t count, uint64_t *to) {
+    size_t left = 0, right = middle;
+    while (left < middle && right < count) {
+        bool takes_right = from[right] < from[left];
+        *to++ = takes_right ? from[right] : from[left];
+        right += takes_right;
+        left += !takes_right;
+    }
+    for (size_t at = left < middle ? left : right; at < (left < middle ? middle : count); at++)
+        *to++ = from[at];
+}
+
+void objects_sort(const Linker *l, ObjectList *list, const float *key) {
+    ArenaMark mark = arena_mark(l->scratch);
+    size_t count = list->count;
+    uint64_t *from = arena_take(l->scratch, 2 * count * sizeof *from), *to = from + count;
+    for (size_t i = 0; i < count; i++)
+        from[i] = rank_of(key[list->items[i]], list->items[i]);
+    for (size_t run = 1; run < count; run *= 2) {
+        for (size_t start = 0; start < count; start += 2 * run) {
+            size_t rest = count - start;
+            merge(from + start, run < rest ? run : rest, 2 * run < rest ? 2 * run : rest,
+                  to + start);
+        }
+        uint64_t *merged = to;
+        to = from;
+        from = merged;
+    }
+    for (size_t i = 0; i < count; i++)
+        list->items[i] = (ObjectId)from[i];
+    arena_release(l->scratch, mark);
 }
 
 uint32_t object_column_length(const Linker *l, const Object *object) {

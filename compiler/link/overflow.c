@@ -27,7 +27,7 @@ static void report(const Linker *l, DiagCode code, Filter filter, const char *pr
         if (filter(l, id))
             VECTOR_PUSH(l->scratch, owners, id);
     }
-    objects_sort(&owners, sizes);
+    objects_sort(l, &owners, sizes);
     Span span = {0};
     Text list = {.arena = l->scratch};
     for (uint32_t i = 0; i < owners.count; i++) {

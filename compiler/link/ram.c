@@ -151,7 +151,7 @@ bool ram_place(Linker *l) {
         rank[id] = (float)object->size + (object->alignment > 1 ? (float)UINT32_MAX : 0);
         VECTOR_PUSH(l->scratch, ram, id);
     }
-    objects_sort(&ram, rank);
+    objects_sort(l, &ram, rank);
     if (!try_packing(l, ram, PACK_FAST) && !try_packing(l, ram, PACK_DENSE) &&
         !try_packing(l, ram, PACK_TIGHT))
         return false;

@@ -23,6 +23,9 @@ static void link_object(Linker *l, ObjectId id, ObjectId named_by) {
 static inline void add_reference(Linker *l, ObjectId from, ObjectId to) {
     if (!l->placed[to].named_by)
         link_object(l, to, from);
+    if (l->placed[to].last_named_by == from)
+        return;
+    l->placed[to].last_named_by = from;
     if (to != from && (l->objects[to].kind == OBJECT_CODE || l->objects[to].relocation_count))
         VECTOR_PUSH(l->scratch, l->edges, to);
 }

@@ -146,12 +146,12 @@ bool rom_place(Linker *l) {
             (float)l->placed[id].size + (l->objects[id].alignment > 1 ? (float)ADDRESS_END : 0);
         VECTOR_PUSH(l->scratch, rom, id);
     }
-    objects_sort(&rom, rank);
+    objects_sort(l, &rom, rank);
     if (!place_all(l, rom, true) && !place_all(l, rom, false))
         return false;
     FOR_EACH_OBJECT (id, l->linked)
         rank[id] = -(float)l->placed[id].address;
-    objects_sort(&l->linked, rank);
+    objects_sort(l, &l->linked, rank);
     return true;
 }
 

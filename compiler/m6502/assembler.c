@@ -487,6 +487,7 @@ const Assembly *assembler_read(Build *build, const AsmBlock *block) {
                    .block = block,
                    .text = build->sources.items[block->text.file].content.data,
                    .token = {.end = block->text.start},
+                   .label_positions.ignores_case = true,
                    .nests = nests};
     VECTOR_PUSH(build->scratch, a.tape, (AsmTaped){0});
     do {

@@ -1,5 +1,6 @@
 // assembler_state.h: what the assembler's tokens, expressions and statements share.
 #pragma once
+#include "compiler/base/table.h"
 #include "compiler/m6502/assembler.h"
 
 // Any other token of one character is that character.
@@ -44,7 +45,6 @@ typedef struct {
 
 typedef struct {
     AsmToken first_mention;
-    uint32_t next_in_bucket; // an index plus one
     bool is_defined;
 } AsmLabel;
 
@@ -60,7 +60,7 @@ typedef struct {
     uint32_t body; // its first token on the tape
 } AsmNest;
 
-enum { ASM_DEEPEST_NEST = 32, ASM_LABEL_BUCKETS = 64 };
+enum { ASM_DEEPEST_NEST = 32 };
 
 typedef struct {
     Build *build;
@@ -74,7 +74,7 @@ typedef struct {
 
     VECTOR(Instruction) instructions;
     VECTOR(AsmLabel) labels;
-    uint32_t buckets[ASM_LABEL_BUCKETS];
+    Table label_positions;    // by name: an index plus one
     VECTOR(uint32_t) unnamed; // their labels, in order, with those only mentioned so far
     uint32_t unnamed_defined;
 

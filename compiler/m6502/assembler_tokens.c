@@ -193,25 +193,22 @@ void asm_expected(Assembler *a, const char *what) {
                   "expected %s here", what);
 }
 
-static uint32_t add_label(Assembler *a, AsmToken mention, uint32_t next_in_bucket) {
-    VECTOR_PUSH(a->build->scratch, a->labels, (AsmLabel){mention, next_in_bucket, false});
+static uint32_t add_label(Assembler *a, AsmToken mention) {
+    VECTOR_PUSH(a->build->scratch, a->labels, (AsmLabel){mention, false});
     return a->labels.count - 1;
 }
 
 uint32_t asm_named_label(Assembler *a, AsmToken name) {
-    uint32_t hash = 0;
-    for (uint32_t at = name.start; at < name.end; at++)
-        hash = hash * 31 + folded(a->text[at]);
-    uint32_t *bucket = &a->buckets[hash % ASM_LABEL_BUCKETS];
-    for (uint32_t i = *bucket; i; i = a->labels.items[i - 1].next_in_bucket)
-        if (asm_tokens_match(a, name, a->labels.items[i - 1].first_mention))
-            return i - 1;
-    *bucket = add_label(a, name, *bucket) + 1;
-    return *bucket - 1;
+    Bytes spelling = {a->text + name.start, name.end - name.start};
+    uint32_t position = table_get(&a->label_positions, 0, spelling);
+    if (position)
+        return position - 1;
+    table_put(a->build->scratch, &a->label_positions, 0, spelling, a->labels.count + 1);
+    return add_label(a, name);
 }
 
 uint32_t asm_unnamed_label(Assembler *a, uint32_t ordinal, AsmToken mention) {
     while (a->unnamed.count <= ordinal)
-        VECTOR_PUSH(a->build->scratch, a->unnamed, add_label(a, mention, 0));
+        VECTOR_PUSH(a->build->scratch, a->unnamed, add_label(a, mention));
     return a->unnamed.items[ordinal];
 }

@@ -2,8 +2,10 @@
 // first uses it; after that, the table of names knows.
 #include "compiler/syntax/lexer.h"
 
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum { LONGEST_WORD = 15, FIRST_SLOT_COUNT = 256 };
@@ -77,23 +79,24 @@ NameId name_find(const NameTable *names, Bytes spelling, uint32_t hash) {
     return *find_slot(names, spelling, hash);
 }
 
+// The first eight letters, as a number that sorts as they do. No two words share them.
+static uint64_t sort_key(const char *letters) {
+    uint64_t key;
+    memcpy(&key, letters, sizeof key);
+    return be64toh(key);
+}
+
 TokenKind name_word(Bytes spelling) {
     if (spelling.size > LONGEST_WORD)
         return TOKEN_NAME;
-    for (uint32_t low = TOKEN_FIRST_WORD, high = TOKEN_KIND_COUNT; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        const char *word = spellings[middle];
-        size_t i = 0;
-        while (i < spelling.size && word[i] && word[i] == folded[spelling.data[i]])
-            i++;
-        if (i == spelling.size && !word[i])
-            return middle;
-        if (i == spelling.size || folded[spelling.data[i]] < word[i])
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return TOKEN_NAME;
+    char letters[LONGEST_WORD + 1] = {0};
+    for (size_t i = 0; i < spelling.size; i++)
+        letters[i] = folded[spelling.data[i]];
+    uint64_t wanted = sort_key(letters);
+    uint32_t word = TOKEN_FIRST_WORD;
+    for (uint32_t count = TOKEN_KIND_COUNT - word; count > 1; count -= count / 2)
+        word += sort_key(spellings[word + count / 2]) <= wanted ? count / 2 : 0;
+    return memcmp(spellings[word], letters, sizeof letters) == 0 ? word : TOKEN_NAME;
 }
 
 // Makes room for half as many names as slots.
@@ -158,20 +161,6 @@ static bool ends_line(uint8_t byte) {
     return byte == '\n' || byte == '\r';
 }
 
-// It looks a window at a time, so that a file with only CRs is not searched through for an LF.
-static uint32_t line_end(Bytes text, size_t at) {
-    enum { WINDOW = 128 };
-    for (; at < text.size; at += WINDOW) {
-        const uint8_t *start = text.data + at;
-        size_t size = text.size - at < WINDOW ? text.size - at : WINDOW;
-        const uint8_t *feed = memchr(start, '\n', size);
-        const uint8_t *carriage = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
-        if (feed || carriage)
-            return (uint32_t)((carriage ? carriage : feed) - text.data);
-    }
-    return (uint32_t)text.size;
-}
-
 static TokenKind scan_text(Bytes text, Token *token) {
     uint32_t at = token->at + 1;
     for (; at < text.size && !ends_line(text.data[at]); at++) {
@@ -218,7 +207,7 @@ static uint8_t byte_at(Bytes text, uint32_t at) {
 static uint32_t comment_end(Bytes text, uint32_t at) {
     const uint8_t *start = text.data + at, *close = NULL;
     if (*start == '/' && byte_at(text, at + 1) == '/')
-        return line_end(text, at);
+        return (uint32_t)plaintext_line_end(text, at);
     if (*start == '{' && (close = memchr(start, '}', text.size - at)) != NULL)
         return (uint32_t)(close - text.data) + 1;
     if (*start == '(' && byte_at(text, at + 1) == '*' &&
@@ -324,7 +313,7 @@ uint32_t lexer_token_end(Bytes text, uint32_t at) {
 static uint32_t assembly_item_end(Bytes text, uint32_t at) {
     uint8_t byte = text.data[at];
     if (byte == ';')
-        return line_end(text, at);
+        return (uint32_t)plaintext_line_end(text, at);
     if (byte == '@' || byte == '.' || byte == '$' || continues_name(byte))
         return name_end(text, at + 1);
     if (byte == '\'' && byte_at(text, at + 2) == '\'')

@@ -251,6 +251,34 @@ static void units_are_found_in_the_listed_folders(void **state) {
     assert_builds(compiler_build(&arena, &request));
 }
 
+// With many units, names are bound in another way than with a few.
+static void a_later_unit_hides_an_earlier_one_among_many(void **state) {
+    (void)state;
+    for (int count = 4; count <= 64; count *= 4) {
+        InputFile *files = ARENA_ARRAY(&arena, InputFile, count + 1);
+        Text uses = {.arena = &arena};
+        for (int i = 1; i <= count; i++) {
+            const char *padding = i % 2 ? "" : "A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P,";
+            files[i].name = text_format(&arena, "u%d.nsp", i);
+            files[i].content =
+                bytes_of(text_format(&arena,
+                                     "unit U%d; interface type _T = (%s Z); const %s = %d; Own%d = "
+                                     "1; implementation const Hi = 1; end.",
+                                     i, padding, i < count ? "Size" : "_Last", i, i));
+            text_printf(&uses, "%sU%d", i > 1 ? "," : "", i);
+        }
+        files[0].name = "main.nsp";
+        files[0].content = bytes_of(
+            text_format(&arena,
+                        "program P; uses %s; const T: array[1..2] of byte = (Own1, Own2); var V: "
+                        "array[1..1] of byte; begin V[Size - %d] := hi(T[1]); " START "end.",
+                        uses.data, count - 2));
+        assert_builds(compiler_build(&arena, &(CompileRequest){.entry = "main.nsp",
+                                                               .files = files,
+                                                               .file_count = (size_t)count + 1}));
+    }
+}
+
 typedef VECTOR(Bytes) Shelf; // keys and values, in turn
 
 static bool shelf_get(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value) {
@@ -321,6 +349,7 @@ int main(void) {
         TEST(a_file_may_have_one_mebibyte),
         TEST(references_name_units_and_files),
         TEST(units_are_found_in_the_listed_folders),
+        TEST(a_later_unit_hides_an_earlier_one_among_many),
         TEST(only_an_edited_module_is_parsed_again),
         TEST(the_front_stages_print_themselves),
     };

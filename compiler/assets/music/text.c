@@ -32,17 +32,20 @@ static bool is_blank(char c) {
 
 // A colon is a word of its own. At the end of the line, the word is empty.
 static Word next_word(Line *line) {
-    while (line->at < line->end && is_blank(*line->at))
-        line->at++;
-    const char *start = line->at;
-    if (start < line->end && *line->at++ != ':')
-        while (line->at < line->end && !is_blank(*line->at) && *line->at != ':')
-            line->at++;
-    return (Word){start, (size_t)(line->at - start)};
+    const char *at = line->at, *end = line->end;
+    while (at < end && is_blank(*at))
+        at++;
+    const char *start = at;
+    if (at < end && *at++ != ':')
+        while (at < end && !is_blank(*at) && *at != ':')
+            at++;
+    line->at = at;
+    return (Word){start, (size_t)(at - start)};
 }
 
-static bool is(Word word, const char *text) {
-    return word.size == strlen(text) && strncasecmp(word.at, text, word.size) == 0;
+static inline bool is(Word word, const char *text) {
+    return word.size == strlen(text) && (*word.at | 0x20) == (*text | 0x20) &&
+           (memcmp(word.at, text, word.size) == 0 || strncasecmp(word.at, text, word.size) == 0);
 }
 
 static bool is_at_end(Line line) {
@@ -312,24 +315,20 @@ static bool read_setting(Track *t, Word command, Line line) {
     return true;
 }
 
-typedef struct {
-    VECTOR(const char *) names;
-    VECTOR(Line) starts;
-    VECTOR(int32_t) grooved; // songs, from 1
-} Contents;
+typedef VECTOR(int32_t) Grooved; // songs, from 1
 
-static bool read_grooved(Track *t, Line line, Contents *contents) {
+static bool read_grooved(Track *t, Line line, Grooved *grooved) {
     if (!colon(t, &line))
         return false;
     for (int32_t song; !is_at_end(line);) {
         if (!decimal(t, &line, 1, LARGEST_NUMBER, &song))
             return false;
-        VECTOR_PUSH(t->c->scratch, contents->grooved, song);
+        VECTOR_PUSH(t->c->scratch, *grooved, song);
     }
     return true;
 }
 
-static bool read_shared(Track *t, Word command, Line line, Contents *contents) {
+static bool read_shared(Track *t, Word command, Line line, Grooved *grooved) {
     int32_t type;
     if (is(command, "MACRO"))
         return decimal(t, &line, 0, MACRO_TYPES - 1, &type) && keep_line(t, line, t->macros[type]);
@@ -338,7 +337,7 @@ static bool read_shared(Track *t, Word command, Line line, Contents *contents) {
     if (is(command, "GROOVE"))
         return keep_line(t, line, t->grooves);
     if (is(command, "USEGROOVE"))
-        return read_grooved(t, line, contents);
+        return read_grooved(t, line, grooved);
     if (is(command, "SPLIT"))
         return decimal(t, &line, 0, TRACKER_LIMIT, &t->split);
     return read_setting(t, command, line);
@@ -368,11 +367,17 @@ static bool refuse_file(Track *t, Line file) {
     return false;
 }
 
-// A file, and the stretches of it that lie outside patterns and orders.
+// A file's songs, and the stretches of it that all of them share.
 typedef struct {
     Line file;
-    VECTOR(Line) stretches;
+    VECTOR(const char *) names;
+    VECTOR(Line) starts, stretches;
 } Outline;
+
+static bool belongs_to_song(Word command) {
+    return is(command, "ROW") || is(command, "PATTERN") || is(command, "ORDER") ||
+           is(command, "COLUMNS") || is(command, "TRACK");
+}
 
 // It is made once for all songs of a file, so that each reads only its own rows.
 static const Outline *outline_of(Conversion *c) {
@@ -384,34 +389,29 @@ static const Outline *outline_of(Conversion *c) {
     Bytes content = plaintext_decode(arena, c->name->file->content);
     const char *text = content.size ? (const char *)content.data : "";
     Line file = outline->file = (Line){text, text + content.size, 0}, line;
-    bool is_open = false;
+    bool is_shared = false;
     for (Line before = file; next_line(&file, &line); before = file) {
         Word command = next_word(&line);
-        bool was_open = is_open;
-        is_open = command.size
-                      ? !is(command, "ROW") && !is(command, "ORDER") && !is(command, "PATTERN")
-                      : was_open;
-        if (is_open && !was_open)
+        bool was_shared = is_shared;
+        is_shared = command.size ? !belongs_to_song(command) : was_shared;
+        if (is_shared && !was_shared)
             VECTOR_PUSH(arena, outline->stretches, before);
-        if (is_open)
+        if (is_shared) {
             outline->stretches.items[outline->stretches.count - 1].end = file.at;
+        } else if (is(command, "TRACK")) {
+            VECTOR_PUSH(arena, outline->names, read_name(arena, line));
+            VECTOR_PUSH(arena, outline->starts, before);
+        }
     }
     return outline;
 }
 
-static bool read_contents(Track *t, const Outline *outline, Contents *contents) {
-    Arena *scratch = t->c->scratch;
+static bool read_stretches(Track *t, const Outline *outline, Grooved *grooved) {
     for (uint32_t i = 0; i < outline->stretches.count; i++) {
-        Line rest = outline->stretches.items[i], line;
-        for (Line before = rest; next_line(&rest, &line); before = rest) {
+        for (Line rest = outline->stretches.items[i], line; next_line(&rest, &line);) {
             Word command = next_word(&line);
-            if (is(command, "TRACK")) {
-                before.end = outline->file.end;
-                VECTOR_PUSH(scratch, contents->names, read_name(scratch, line));
-                VECTOR_PUSH(scratch, contents->starts, before);
-            } else if (!read_shared(t, command, line, contents)) {
+            if (!read_shared(t, command, line, grooved))
                 return false;
-            }
         }
     }
     return true;
@@ -420,19 +420,20 @@ static bool read_contents(Track *t, const Outline *outline, Contents *contents) 
 bool track_read(Track *track) {
     Conversion *c = track->c;
     const Outline *outline = outline_of(c);
-    Contents contents = {0};
+    Grooved grooved = {0};
     track->split = DEFAULT_SPLIT;
-    if (refuse_file(track, outline->file) || !read_contents(track, outline, &contents))
+    if (refuse_file(track, outline->file) || !read_stretches(track, outline, &grooved))
         return false;
-    if (!contents.names.count)
+    const char *const *names = outline->names.items;
+    uint32_t count = outline->names.count;
+    if (!count)
         return conversion_fail(c, E_ASSET_FORMAT, "export the song as FamiTracker text",
                                "it has no TRACK, so it is cut short or no FamiTracker text export");
-    uint32_t chosen =
-        asset_choose(c->scratch, c->name->selector, contents.names.items, contents.names.count);
-    if (chosen == contents.names.count)
-        return conversion_refuse_part(c, "song", contents.names.items, contents.names.count);
-    track->name = contents.names.items[chosen];
-    for (uint32_t i = 0; i < contents.grooved.count; i++)
-        track->starts_in_groove |= (uint32_t)contents.grooved.items[i] == chosen + 1;
-    return read_song(track, contents.starts.items[chosen]);
+    uint32_t chosen = asset_choose(c->scratch, c->name->selector, names, count);
+    if (chosen == count)
+        return conversion_refuse_part(c, "song", names, count);
+    track->name = names[chosen];
+    for (uint32_t i = 0; i < grooved.count; i++)
+        track->starts_in_groove |= (uint32_t)grooved.items[i] == chosen + 1;
+    return read_song(track, outline->starts.items[chosen]);
 }

@@ -1,6 +1,7 @@
 """The recipes that cannot run here pass their own validators, and their commands work."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -54,6 +55,26 @@ class Recipes(ClientCase):
         text = (DEPLOY / "container/Containerfile").read_text().replace("\\\n", "")
         command = json.loads(re.search(r"^CMD (.*)", text, re.M)[1])
         self.assert_serves(command[1:], re.search(r':6502(/\w+)"', text)[1])
+
+    @unittest.skipUnless(os.geteuid() == 0, "buildah needs root, or user namespaces")
+    def test_containerfile(self):
+        """Buildah follows every instruction, on a stand-in for Debian whose shell does nothing."""
+        store = ["--root", self.project / "store", "--runroot", self.project / "run"]
+        buildah = ["buildah", *store, "--storage-driver", "vfs"]
+        self.write("base/build/nescd.deb", "")
+        (self.project / "base/bin").mkdir()
+        self.validate("cc", "-static", "-o", "base/bin/sh", self.write("sh.c", "int main() {}"))
+        base = self.validate(*buildah, "from", "scratch").split()[-1]
+        self.validate(*buildah, "add", base, "base", "/")
+        self.validate(*buildah, "commit", base, "docker.io/library/debian:12-slim")
+        recipe = DEPLOY / "container/Containerfile"
+        options = "--pull-never --isolation chroot --format docker --tag nescd".split()
+        ignored = ["--ignorefile", f"{recipe}.dockerignore"]
+        self.validate(*buildah, "build", *options, *ignored, "--file", recipe, ROOT)
+        image = json.loads(self.validate(*buildah, "inspect", "--type", "image", "nescd"))
+        config = image["Docker"]["config"]
+        self.assertEqual((config["User"], config["Cmd"][0]), ("6502:6502", "nescd"))
+        self.assertIn("curl", config["Healthcheck"]["Test"])
 
     def test_pod(self):
         arguments = re.findall(r"^ +- (--\S+)", MANIFESTS.read_text(), re.M)

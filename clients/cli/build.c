@@ -28,13 +28,13 @@ static Status prepare(Invocation *invocation, const char *source, Job *job) {
 }
 
 // Quotes only files that were sent. A name from a server is never opened.
-static void add_diagnostic(Text *output, const Job *job, const Diagnostic *diagnostic,
-                           bool coloured) {
+static void add_diagnostic(Text *output, const Job *job, Quoter *quoter,
+                           const Diagnostic *diagnostic, bool coloured) {
     const CompileRequest *request = &job->gathered.request;
     for (size_t i = 0; i < request->file_count; i++) {
         if (strcmp(request->files[i].name, diagnostic->file) == 0) {
             report_diagnostic(output, diagnostic, project_path(&job->project, diagnostic->file),
-                              request->files[i].content, coloured);
+                              report_line(quoter, &request->files[i], diagnostic->line), coloured);
             return;
         }
     }
@@ -46,12 +46,13 @@ static void print_diagnostics(Arena *arena, const Job *job) {
     if (compiled->ok && !compiled->diagnostics.count)
         return;
     Text output = {.arena = arena};
+    Quoter quoter = {.finder.arena = arena};
     bool coloured = command_colours(STDERR_FILENO);
     const char *first_code = NULL;
     uint32_t errors = 0;
     for (uint32_t i = 0; i < compiled->diagnostics.count; i++) {
         const Diagnostic *diagnostic = &compiled->diagnostics.items[i];
-        add_diagnostic(&output, job, diagnostic, coloured);
+        add_diagnostic(&output, job, &quoter, diagnostic, coloured);
         if (diagnostic->is_error && errors++ == 0)
             first_code = diagnostic->code;
     }

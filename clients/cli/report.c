@@ -70,9 +70,7 @@ static Excerpt lay_out(Arena *arena, Bytes line, uint32_t first, uint32_t last) 
 }
 
 // The widths of characters come from a UTF-8 locale, whichever one the user has set.
-static Excerpt excerpt_of(Arena *arena, const Diagnostic *diagnostic, Bytes source) {
-    Build finder = {.arena = arena};
-    Bytes line = source_line(&finder, source_add(&finder, "", source, false), diagnostic->line);
+static Excerpt excerpt_of(Arena *arena, const Diagnostic *diagnostic, Bytes line) {
     uint32_t last = diagnostic->end_line > diagnostic->line ? UINT32_MAX : diagnostic->end_column;
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(unicode);
@@ -83,9 +81,9 @@ static Excerpt excerpt_of(Arena *arena, const Diagnostic *diagnostic, Bytes sour
     return excerpt;
 }
 
-static void add_excerpt(Text *output, const Diagnostic *diagnostic, Bytes source, Style style) {
+static void add_excerpt(Text *output, const Diagnostic *diagnostic, Bytes line, Style style) {
     Arena scratch = {0};
-    Excerpt excerpt = excerpt_of(&scratch, diagnostic, source);
+    Excerpt excerpt = excerpt_of(&scratch, diagnostic, line);
     if (excerpt.text.size) {
         text_printf(output, "%s%5u |%s %s\n", style.gutter, diagnostic->line, style.plain,
                     excerpt.text.data);
@@ -108,7 +106,18 @@ static void add_indented(Text *output, const char *text, const char *line_break)
     }
 }
 
-void report_diagnostic(Text *output, const Diagnostic *diagnostic, const char *path, Bytes source,
+Bytes report_line(Quoter *quoter, const InputFile *file, uint32_t number) {
+    Bytes source = file->content;
+    if (!source.size || (!plaintext_has_utf16_mark(source) &&
+                         memchr(source.data, 0, source.size < 16 ? source.size : 16)))
+        return (Bytes){0};
+    if (quoter->file != file)
+        quoter->id = source_add(&quoter->finder, "", source, false);
+    quoter->file = file;
+    return source_line(&quoter->finder, quoter->id, number);
+}
+
+void report_diagnostic(Text *output, const Diagnostic *diagnostic, const char *path, Bytes line,
                        bool coloured) {
     Arena *arena = output->arena;
     Style style = choose_style(diagnostic, coloured);
@@ -118,10 +127,8 @@ void report_diagnostic(Text *output, const Diagnostic *diagnostic, const char *p
                 style.plain, style.bold);
     add_indented(output, diagnostic->message, "\n        ");
     text_printf(output, "%s\n", style.plain);
-    bool is_binary = source.size && !plaintext_has_utf16_mark(source) &&
-                     memchr(source.data, 0, source.size < 16 ? source.size : 16);
-    if (source.size && !is_binary)
-        add_excerpt(output, diagnostic, source, style);
+    if (line.size)
+        add_excerpt(output, diagnostic, line, style);
     if (diagnostic->hint && *diagnostic->hint) {
         text_printf(output, "      %s=%s %shint:%s ", style.gutter, style.plain, style.bold,
                     style.plain);

@@ -285,11 +285,9 @@ def call_chain(count: int) -> Project:
     return program(f"{each(count, text)}\nprocedure Part{count}; begin end;", "Part0")
 
 
-def global_variables(count: int) -> Project:
-    return program(
-        f"var {each(count + 1, 'Value{n}: byte = {byte};')}",
-        each(count, "inc(Value{n}, Value{next});"),
-    )
+def global_variables(statement: str) -> Callable[[int], Project]:
+    declaration = "Value{n}: byte = {byte};"
+    return lambda count: program(f"var {each(count + 1, declaration)}", each(count, statement))
 
 
 def constants(count: int) -> Project:
@@ -429,7 +427,11 @@ COUNTED = {
     "routines": Counted(routines, 100),
     "routines of mixed code": Counted(full_rom, 10),
     "calls in a chain": Counted(call_chain, 150),
-    "globals": Counted(global_variables, 120),
+    "globals": Counted(global_variables("inc(Value{n}, Value{next});"), 120),
+    "globals in branches": Counted(
+        global_variables("if Value{n} > Total then dec(Value{n});"), 120
+    ),
+    "globals in loops": Counted(global_variables("while Value{n} > Total do dec(Value{n});"), 100),
     "constants": Counted(constants, 2000),
     "tables": Counted(tables, 150),
     "table elements": Counted(table_elements, 3000),
@@ -449,6 +451,7 @@ COUNTED = {
     ),
     "texts": Counted(statements("if Wide = {n} then nes.print(2, 3, 'TEXT {n}');"), 50),
     "asm lines": Counted(assembly_lines, 1000),
+    "asm labels": Counted(lambda count: routine("", f"asm {each(count, '@a{n}:')}\nend"), 5000),
     "asm blocks": Counted(statements("asm lda #{byte}\nsta Total end;"), 400),
     "scenes": Counted(scenes, 24),
     "screens": Counted(lambda count: pictures(count, 1), 20),
@@ -459,6 +462,7 @@ COUNTED = {
     "metasprites": Counted(metasprites, 6),
     "songs": Counted(songs, 20),
     "song patterns": Counted(lambda count: songs(1, count, 64), 12),
+    "syntax errors": Counted(statements("Total := := {n};", builds=False), 2000),
     "type errors": Counted(statements("Total := Wide + {n};", builds=False), 2000),
     "unknown names": Counted(unknown_names, 1500),
     "warnings": Counted(warnings, 2000),

@@ -19,7 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Diagnostic diagnostic = {true,         text,    text,         text,   text,
                              data[0] % 4U, data[1], data[2] % 4U, data[3]};
     Text shown = {.arena = &arena};
-    report_diagnostic(&shown, &diagnostic, text, (Bytes){data, size}, false);
+    Bytes line = report_line(&(Quoter){.finder.arena = &arena},
+                             &(InputFile){.content = {data, size}}, diagnostic.line);
+    report_diagnostic(&shown, &diagnostic, text, line, false);
     for (size_t i = 0; i < shown.size; i++)
         assert((uint8_t)shown.data[i] >= ' ' || shown.data[i] == '\n' || shown.data[i] == '\t');
     arena_free(&arena);

@@ -15,8 +15,9 @@ static Arena arena;
 static const char *render(Diagnostic diagnostic, const char *path, const char *source,
                           bool coloured) {
     Text text = {.arena = &arena};
-    report_diagnostic(&text, &diagnostic, path, (Bytes){(const uint8_t *)source, strlen(source)},
-                      coloured);
+    Bytes line = report_line(&(Quoter){.finder.arena = &arena},
+                             &(InputFile){.content = string_bytes(source)}, diagnostic.line);
+    report_diagnostic(&text, &diagnostic, path, line, coloured);
     return text.data;
 }
 

@@ -1,12 +1,13 @@
 // cells.c: small variables that nothing can reach behind the routine's back, kept as SSA values.
 #include "compiler/ir/lower/lower.h"
 
-enum { LARGEST_GROUP = 16 };
+// Each call, branch and loop does some work for every cell, so a routine has only so many.
+enum { LARGEST_GROUP = 16, MOST_CELLS = 192 };
 
 static bool suits_cells(const Lowerer *l, const Object *object) {
     const Plan *plan = l->plan;
     return (object->kind == OBJECT_VARIABLE || object->kind == OBJECT_FRAME) && object->symbol &&
-           object->size <= LARGEST_GROUP &&
+           object->size <= LARGEST_GROUP && l->f->cells.count <= MOST_CELLS &&
            !(plan->symbols[object->symbol].flags & (SYMBOL_ADDRESSED | SYMBOL_SHARED)) &&
            !layout_has_array(plan, plan_symbol(plan, object->symbol)->type);
 }

@@ -1,6 +1,7 @@
 // debug.c: the JSON of docs/debug-info.md. The table of lines has an entry for nearly every
 // statement, so the text is written as it goes, with no tree in between.
 #include "compiler/base/source.h"
+#include "compiler/base/table.h"
 #include "compiler/link/linker.h"
 #include "compiler/link/print.h"
 
@@ -41,10 +42,9 @@ static void open_item(const Linker *l, Text *text, const char *key, const char *
     add_string(l, text, string);
 }
 
-static void add_place(const Linker *l, Text *text, const Routine *routine, uint32_t line) {
-    text_printf(text, ",\"file\":%u,\"line\":%u,\"runtime\":%s,\"waits\":%s,\"builtin\":",
-                routine->span.file, line, boolean(routine->flags & ROUTINE_RUNTIME),
-                boolean(routine->flags & ROUTINE_WAITS));
+static void add_traits(const Linker *l, Text *text, const Routine *routine) {
+    text_printf(text, ",\"file\":%u,\"runtime\":%s,\"waits\":%s,\"builtin\":", routine->span.file,
+                boolean(routine->flags & ROUTINE_RUNTIME), boolean(routine->flags & ROUTINE_WAITS));
     add_string(l, text, routine->builtin);
 }
 
@@ -92,65 +92,98 @@ static void add_routines(const Linker *l, Text *text) {
         open_item(l, text, "name", object_name(l, id));
         text_printf(text, ",\"address\":%u,\"size\":%u,\"thread\":\"%s\"", l->placed[id].address,
                     l->placed[id].size, code->thread == THREAD_MAIN ? "main" : "nmi");
-        add_place(l, text, routine, line_of(l, routine->span));
-        text_add(text, ",\"arguments\":[");
+        add_traits(l, text, routine);
+        text_printf(text, ",\"line\":%u,\"arguments\":[", line_of(l, routine->span));
         for (uint32_t i = 0; i < routine->parameter_count; i++)
             add_argument(l, text, code, routine->first_parameter + i);
         text_add(text, "]}");
     }
 }
 
+// An origin as it is written.
+typedef struct {
+    RoutineId routine;
+    uint32_t line;
+    uint32_t caller; // its number, plus one
+} Place;
+
 typedef struct {
     const Linker *l;
     Text *origins, *lines;
-    uint32_t count;    // of origins written
-    uint32_t *numbers; // of the routine's origins, plus one; 0 if not yet written
+    Text *openings;  // by RoutineId: the fields that all of its origins share
+    Table places;    // those of instructions, which share one if they can: its number, plus one
+    uint32_t count;  // of origins written
+    uint32_t *calls; // for the routine's origins that are inlined calls: the number, plus one
 } LineTable;
 
-static uint32_t origin_number(LineTable *table, const Code *code, uint32_t index) {
-    if (table->numbers[index])
-        return table->numbers[index] - 1;
+static uint32_t write_place(LineTable *table, Place place) {
     const Linker *l = table->l;
-    const Origin *origin = &code->origins[index];
-    uint32_t caller = origin->caller ? origin_number(table, code, origin->caller) : 0;
-    const Routine *routine = &l->program->routines.items[origin->routine];
-    open_item(l, table->origins, "routine", routine->name);
-    add_place(l, table->origins, routine, line_of(l, origin_span(l, code, index)));
-    text_add(table->origins, origin->caller ? ",\"caller\":" : ",\"caller\":null");
-    if (origin->caller)
-        print_number(table->origins, caller, 0);
-    text_add(table->origins, "}");
-    table->numbers[index] = ++table->count;
-    return table->count - 1;
+    Text *opening = &table->openings[place.routine], *text = table->origins;
+    if (!opening->data) {
+        const Routine *routine = &l->program->routines.items[place.routine];
+        opening->arena = l->scratch;
+        text_add(opening, "{\"routine\":");
+        add_string(l, opening, routine->name);
+        add_traits(l, opening, routine);
+        text_add(opening, ",\"line\":");
+    }
+    separate(text);
+    text_append(text, opening->data, opening->size);
+    print_number(text, place.line, 0);
+    text_add(text, place.caller ? ",\"caller\":" : ",\"caller\":null");
+    if (place.caller)
+        print_number(text, place.caller - 1, 0);
+    text_add(text, "}");
+    return ++table->count;
 }
 
-static bool on_same_line(const Linker *l, const Code *code, uint32_t a, uint32_t b) {
-    return a == b || (code->origins[a].routine == code->origins[b].routine &&
-                      code->origins[a].caller == code->origins[b].caller &&
-                      line_of(l, origin_span(l, code, a)) == line_of(l, origin_span(l, code, b)));
+static Place place_of(LineTable *table, const Code *code, uint32_t index) {
+    const Origin *origin = &code->origins[index];
+    if (origin->caller && !table->calls[origin->caller])
+        table->calls[origin->caller] = write_place(table, place_of(table, code, origin->caller));
+    return (Place){origin->routine, line_of(table->l, origin_span(table->l, code, index)),
+                   table->calls[origin->caller]};
+}
+
+static uint32_t number_of(LineTable *table, Place place) {
+    Bytes key = {(const uint8_t *)&place, sizeof place};
+    uint32_t number = table_get(&table->places, 0, key);
+    if (!number) {
+        key.data = arena_copy(table->l->scratch, &place, sizeof place);
+        table_put(table->l->scratch, &table->places, 0, key, number = write_place(table, place));
+    }
+    return number - 1;
 }
 
 static void add_routine_lines(LineTable *table, ObjectId id) {
     const Code *code = table->l->objects[id].code;
     const Placed *placed = &table->l->placed[id];
-    table->numbers = ARENA_ARRAY(table->l->scratch, uint32_t, code->origin_count);
-    uint32_t previous = 0;
+    table->calls = ARENA_ARRAY(table->l->scratch, uint32_t, code->origin_count);
+    uint32_t origin = UINT32_MAX, number = UINT32_MAX;
     for (uint32_t i = 0; i < code->count; i++) {
-        uint32_t origin = code->instructions[i].origin, offset = placed->offsets[i];
-        if (offset == placed->offsets[i + 1] ||
-            (offset && on_same_line(table->l, code, origin, previous)))
+        if (placed->offsets[i] == placed->offsets[i + 1] || code->instructions[i].origin == origin)
             continue;
-        previous = origin;
+        uint32_t previous = number;
+        origin = code->instructions[i].origin;
+        number = number_of(table, place_of(table, code, origin));
+        if (number == previous)
+            continue;
         separate(table->lines);
-        text_printf(table->lines, "[%u,%u]", placed->address + offset,
-                    origin_number(table, code, origin));
+        text_add(table->lines, "[");
+        print_number(table->lines, placed->address + placed->offsets[i], 0);
+        text_add(table->lines, ",");
+        print_number(table->lines, number, 0);
+        text_add(table->lines, "]");
     }
 }
 
 static void add_lines(const Linker *l, Text *text) {
     Text lines = {.arena = l->scratch};
     text_add(&lines, "],\"lines\":[");
-    LineTable table = {.l = l, .origins = text, .lines = &lines};
+    LineTable table = {.l = l,
+                       .origins = text,
+                       .lines = &lines,
+                       .openings = ARENA_ARRAY(l->scratch, Text, l->program->routines.count)};
     uint32_t end = 0;
     FOR_EACH_OBJECT (id, l->linked) {
         if (l->objects[id].kind != OBJECT_CODE || !l->placed[id].size)

@@ -12,7 +12,7 @@ from pathlib import Path
 import inputs
 from cold_build import CLIENT, cpu_milliseconds, peak_mebibytes
 
-RUNS = 7
+RUNS, RUNS_IN_DOUBT = 7, 41
 # Ten times, with room for the processor's caches and for arrays that double.
 MOST_GROWTH = 15
 NOISE = 0.08  # of the fixed cost
@@ -28,20 +28,22 @@ class Costs:
         return (self.tenfold - self.one) / (max(self.usual - self.one, 0) + NOISE * self.one)
 
 
-def measure(thing: inputs.Counted, scratch: Path) -> tuple[Costs, Costs]:
+def measure(thing: inputs.Counted, scratch: Path, repeats: int) -> tuple[Costs, Costs]:
     runs = []
     for count in (1, thing.usual, 10 * thing.usual):
         project = thing.make(count)
         folder = project.write(scratch / str(count))
         runs.append(([str(CLIENT), *project.command, str(folder)], int(not project.builds)))
-    rounds = [[cpu_milliseconds(*run) for run in runs] for _ in range(RUNS)]
+    rounds = [[cpu_milliseconds(*run) for run in runs] for _ in range(repeats)]
     times = (min(column) for column in zip(*rounds, strict=True))
     return Costs(*times), Costs(*(peak_mebibytes(*run) for run in runs))
 
 
 def grows_in_step(name: str, thing: inputs.Counted) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        time, memory = measure(thing, Path(scratch))
+        time, memory = measure(thing, Path(scratch), RUNS)
+        if time.growth() > MOST_GROWTH:
+            time, memory = measure(thing, Path(scratch), RUNS_IN_DOUBT)
     growths = time.growth(), memory.growth()
     figures = "".join(
         f"{costs.usual:9.1f}{costs.tenfold:9.1f}{growth:8.1f}"

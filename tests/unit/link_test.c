@@ -33,7 +33,7 @@ static void only_what_is_reached_is_linked(void **state) {
     fixture_add(f, (Object){.kind = OBJECT_VARIABLE, .name = "Unused", .size = 9});
     ObjectId text = fixture_add(
         f, (Object){.kind = OBJECT_DATA, .name = "Text", .size = 2, .data = (const uint8_t *)"hi"});
-    const Relocation relocations[] = {{0, text, false}, {1, text, true}};
+    const Relocation relocations[] = {{0, text, .high = false}, {1, text, .high = true}};
     fixture_add(f, (Object){.kind = OBJECT_DATA,
                             .name = "List",
                             .size = 2,

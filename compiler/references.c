@@ -3,17 +3,9 @@
 #include "compiler/base/plaintext.h"
 #include "compiler/syntax/tree.h"
 
-#include <string.h>
-#include <strings.h>
-
-static bool is_source_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".nsp") == 0;
-}
-
 FileReferences compiler_references(Arena *arena, const InputFile *file) {
     FileReferences found = {0};
-    if (!is_source_name(file->name) && art_references(arena, file->content, &found))
+    if (!text_ends_with(file->name, ".nsp") && art_references(arena, file->content, &found))
         return found;
     Names assets = {0};
     found = syntax_references(arena, plaintext_decode(arena, file->content), &assets);

@@ -23,7 +23,10 @@ const char *file_error_text(int error) {
 const char *path_join(Arena *arena, const char *folder, const char *name) {
     if (name[0] == '/' || !*folder || strcmp(folder, ".") == 0)
         return name;
-    return text_format(arena, "%s%s%s", folder, path_ends_with(folder, "/") ? "" : "/", name);
+    char *joined = arena_take(arena, strlen(folder) + strlen(name) + 2),
+         *end = stpcpy(joined, folder);
+    stpcpy(end[-1] == '/' ? end : stpcpy(end, "/"), name);
+    return joined;
 }
 
 const char *path_name(const char *path) {
@@ -34,11 +37,6 @@ const char *path_name(const char *path) {
 const char *path_folder(Arena *arena, const char *path) {
     size_t size = (size_t)(path_name(path) - path);
     return size == 0 ? "." : arena_string(arena, path, size == 1 ? 1 : size - 1);
-}
-
-bool path_ends_with(const char *path, const char *suffix) {
-    size_t size = strlen(path), suffix_size = strlen(suffix);
-    return size >= suffix_size && strcasecmp(path + size - suffix_size, suffix) == 0;
 }
 
 const char *path_real(Arena *arena, const char *path) {
@@ -119,11 +117,29 @@ static const char *follow(Sandbox *sandbox, const char *at, const char *path, un
     return at;
 }
 
+static const char *resolve(Sandbox *sandbox, const char *path) {
+    const char *working = *path == '/' ? "/" : path_real(sandbox->arena, ".");
+    return follow(sandbox, working, path, &(unsigned){0});
+}
+
+// Most files lie beside the one before.
+static const char *resolve_folder(Sandbox *sandbox, const char *folder) {
+    if (strcmp(folder, sandbox->last_folder) == 0)
+        return sandbox->last_real;
+    const char *real = resolve(sandbox, folder);
+    if (real && strlen(folder) < PATH_MAX) {
+        stpcpy(sandbox->last_folder, folder);
+        stpcpy(sandbox->last_real, real);
+    }
+    return real;
+}
+
 int sandbox_check(Sandbox *sandbox, const char *path) {
     ArenaMark mark = arena_mark(sandbox->arena);
-    unsigned links = 0;
-    const char *working = *path == '/' ? "/" : path_real(sandbox->arena, ".");
-    const char *real = follow(sandbox, working, path, &links);
+    const char *name = path_name(path), *folder = path_folder(sandbox->arena, path);
+    const char *real = strcmp(name, "..") == 0
+                           ? resolve(sandbox, path)
+                           : follow(sandbox, resolve_folder(sandbox, folder), name, &(unsigned){0});
     int error = real && holds(sandbox, real) ? 0 : FILE_OUTSIDE;
     arena_release(sandbox->arena, mark);
     return error;

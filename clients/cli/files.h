@@ -3,6 +3,7 @@
 #include "clients/command.h"
 #include "compiler/compiler.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 typedef VECTOR(const char *) NameList;
@@ -18,6 +19,7 @@ typedef struct {
     NameList folders; // real paths, inside which the project may name files
     bool keeps_stamps;
     VECTOR(Stamp) stamps; // of every path that was read, listed or looked for
+    char last_folder[PATH_MAX], last_real[PATH_MAX]; // the latest that was resolved
 } Sandbox;
 
 // The functions that return `int` return 0, an errno value, or one of these.
@@ -29,8 +31,6 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 // All before the last name; "." if there is nothing.
 const char *path_folder(Arena *arena, const char *path);
 const char *path_name(const char *path);
-// Whether it ends in `suffix`, in any letter case.
-bool path_ends_with(const char *path, const char *suffix);
 // With all links followed. NULL, with errno set, if it does not exist.
 const char *path_real(Arena *arena, const char *path);
 // These two take absolute paths without `.` or `..`.

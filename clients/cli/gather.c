@@ -252,7 +252,7 @@ static void add_references(Gatherer *g, uint32_t index) {
     FileReferences references = compiler_references(g->arena, &file);
     g->files.items[index].parsed = references.parsed;
     Mention mention = {.file = index, .code = CODE_UNREADABLE, .follows = true};
-    mention.may_be_unused = index > 0 && !path_ends_with(file.name, ".nsp");
+    mention.may_be_unused = index > 0 && !text_ends_with(file.name, ".nsp");
     for (size_t i = 0; i < references.units.count; i++) {
         mention.text = references.units.items[i];
         add_unit(g, mention.text, mention);

@@ -129,7 +129,7 @@ static const char *check_paths(Arena *arena, Manifest *manifest) {
         return text_format(arena, "%s is an absolute path\nWrite it relative to this file.",
                            absolute);
     // Any other name could replace a source, a script or a file under .git.
-    if (manifest->output && !path_ends_with(manifest->output, ".nes"))
+    if (manifest->output && !text_ends_with(manifest->output, ".nes"))
         return "\"output\" must end in .nes";
     return NULL;
 }

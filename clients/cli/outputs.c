@@ -16,14 +16,14 @@ static bool was_asked_for(const CompileOptions *options, const char *suffix) {
         return false;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (names_contain(options->emit, endings[i].kind) &&
-            path_ends_with(suffix, endings[i].ending))
+            text_ends_with(suffix, endings[i].ending))
             return true;
     return false;
 }
 
 static Bytes content_of(Arena *arena, const char *suffix, const char *text) {
     Bytes content = {(const uint8_t *)text, strlen(text)};
-    if (!path_ends_with(suffix, ".png"))
+    if (!text_ends_with(suffix, ".png"))
         return content;
     uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(content.size) + 1);
     size_t size = 0;
@@ -34,7 +34,7 @@ static Bytes content_of(Arena *arena, const char *suffix, const char *text) {
 }
 
 static OutputFile beside(Arena *arena, const char *rom, const char *suffix, const char *text) {
-    size_t stem = strlen(rom) - (path_ends_with(rom, ".nes") ? strlen(".nes") : 0);
+    size_t stem = strlen(rom) - (text_ends_with(rom, ".nes") ? strlen(".nes") : 0);
     return (OutputFile){text_format(arena, "%.*s%s", (int)stem, rom, suffix),
                         content_of(arena, suffix, text)};
 }
@@ -53,7 +53,7 @@ static bool is_input(const Gathered *gathered, const char *path) {
 Status outputs_write(Project *project, const Gathered *gathered, const CompileResult *compiled) {
     Arena *arena = project->sandbox.arena;
     const char *rom = project->output;
-    if (!*path_name(rom) || path_ends_with(rom, ".nsp"))
+    if (!*path_name(rom) || text_ends_with(rom, ".nsp"))
         return command_fail(STATUS_USAGE, "'%s' is no name for a ROM\nTry -o game.nes.", rom);
     VECTOR(OutputFile) files = {0};
     if (compiled->ok)
@@ -67,7 +67,7 @@ Status outputs_write(Project *project, const Gathered *gathered, const CompileRe
                                 "the result holds a file that was not asked "
                                 "for: %.80s",
                                 file->suffix);
-        if (compiled->ok || path_ends_with(file->suffix, ".png"))
+        if (compiled->ok || text_ends_with(file->suffix, ".png"))
             VECTOR_PUSH(arena, files, beside(arena, rom, file->suffix, file->text));
     }
     // Nothing lies beside /dev/stdout.

@@ -81,7 +81,7 @@ static Status find_entry(Project *project) {
     Names names = sandbox_list(&project->sandbox, project->root);
     NameList sources = {0}, programs = {0};
     for (size_t i = 0; i < names.count; i++)
-        if (names.items[i][0] != '.' && path_ends_with(names.items[i], ".nsp"))
+        if (names.items[i][0] != '.' && text_ends_with(names.items[i], ".nsp"))
             VECTOR_PUSH(arena, sources, names.items[i]);
     Text list = {.arena = arena};
     for (uint32_t i = 0; i < sources.count; i++) {

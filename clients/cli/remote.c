@@ -55,7 +55,7 @@ static Status parse_address(Remote *remote) {
         size--;
     const char *base =
         text_format(remote->arena, "%s%.*s", separator ? "" : "http://", size, address);
-    bool names_route = strchr(host, '/') && path_ends_with(base, "/rpc");
+    bool names_route = strchr(host, '/') && text_ends_with(base, "/rpc");
     remote->target.url = names_route ? base : text_format(remote->arena, "%s/rpc", base);
     return STATUS_DONE;
 }

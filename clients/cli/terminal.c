@@ -1,11 +1,11 @@
 // terminal.c: makes text safe to print, and prints the client's own messages.
 #include "clients/cli/terminal.h"
-#include "compiler/base/source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <unistr.h>
 
 static bool is_unsafe(uint32_t number) {
     return number < 0x20 || (number >= 0x7F && number <= 0x9F) ||
@@ -13,13 +13,11 @@ static bool is_unsafe(uint32_t number) {
 }
 
 Glyph terminal_glyph(const uint8_t *at, const uint8_t *end) {
-    uint32_t size = source_character_size(at, end);
-    uint32_t number = size > 1 ? *at & (0x7FU >> size) : *at;
-    for (uint32_t i = 1; i < size; i++)
-        number = number << 6 | (at[i] & 0x3F);
-    if (size == 0 || is_unsafe(number))
-        return (Glyph){{(const uint8_t *)"\xEF\xBF\xBD", 3}, size ? size : 1, 0xFFFD};
-    return (Glyph){{at, size}, size, number};
+    ucs4_t number;
+    int size = u8_mbtoucr(&number, at, (size_t)(end - at));
+    if (size < 0 || is_unsafe(number))
+        return (Glyph){{(const uint8_t *)"\xEF\xBF\xBD", 3}, size < 0 ? 1 : (uint32_t)size, 0xFFFD};
+    return (Glyph){{at, (size_t)size}, (uint32_t)size, number};
 }
 
 static const char *clean(Arena *arena, const char *text, const char *kept) {

@@ -55,7 +55,7 @@ static Status read_options(Session *session) {
     session->frames = movie ? NO_LIMIT : DEFAULT_FRAMES;
     if (!command_number(invocation, "frames", 0, MAX_FRAMES, &session->frames))
         return STATUS_USAGE;
-    if (record && path_has_extension(record, ".gif"))
+    if (record && text_ends_with(record, ".gif"))
         return command_fail(STATUS_USAGE, "--record writes an animated PNG; name the file .png");
     Status status = movie ? read_movie(session, movie) : STATUS_DONE;
     uint32_t length = session->frames == NO_LIMIT ? session->movie.frames.count : session->frames;

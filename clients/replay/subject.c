@@ -3,18 +3,12 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 enum { MAX_ROM_SIZE = 16 << 20 };
 
-bool path_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 static bool is_rom(const char *path) {
-    if (path_has_extension(path, ".nes"))
+    if (text_ends_with(path, ".nes"))
         return true;
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
@@ -34,6 +28,24 @@ static bool read_options(const Invocation *invocation, ReplayOptions *options) {
               command_number(invocation, "max-lag", 0, NO_LIMIT - 1, &options->max_lag);
     options->seed = seed;
     return ok;
+}
+
+// `--screenshot main.nsp`, with the picture's name forgotten, must not replace the source.
+static bool spares_inputs(const Invocation *invocation) {
+    static const char *const outputs[] = {"screenshot", "record", "svg", "junit"};
+    static const char *const inputs[] = {".nsp", ".lua", ".nes", ".fm2"};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        const char *path = command_value(invocation, outputs[i]);
+        for (size_t kind = 0; path && kind < COUNT_OF(inputs); kind++) {
+            if (text_ends_with(path, inputs[kind])) {
+                command_fail(STATUS_USAGE,
+                             "--%s takes the file to write, and %s looks like an input", outputs[i],
+                             path);
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 static Status load(Invocation *invocation, const char *path, Subject *subject, Bytes *rom) {
@@ -64,7 +76,7 @@ static Status build(Invocation *invocation, const char *path, Subject *subject, 
 
 Status subject_open(Invocation *invocation, const char *path, Subject *subject) {
     *subject = (Subject){0};
-    if (!read_options(invocation, &subject->options))
+    if (!read_options(invocation, &subject->options) || !spares_inputs(invocation))
         return STATUS_USAGE;
     Bytes rom = {0};
     Status status = (path && is_rom(path) ? load : build)(invocation, path, subject, &rom);

@@ -21,5 +21,3 @@ typedef struct {
 // Loads `path` if it is a ROM; else builds it, or the nearest project if it is NULL. Prints why it
 // fails.
 Status subject_open(Invocation *invocation, const char *path, Subject *subject);
-
-bool path_has_extension(const char *path, const char *extension);

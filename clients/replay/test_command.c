@@ -59,7 +59,7 @@ static const char *project_of(Arena *arena, const char *script) {
 static Status read_operands(Run *run, const char **source) {
     const char *operand;
     for (size_t i = 0; (operand = command_operand(run->settings.invocation, i)); i++) {
-        if (path_has_extension(operand, ".lua"))
+        if (text_ends_with(operand, ".lua"))
             VECTOR_PUSH(run->arena, run->scripts,
                         (Script){.path = operand, .origin = NAMED_BY_USER});
         else if (*source)
@@ -83,7 +83,7 @@ static Status read_operands(Run *run, const char **source) {
 }
 
 static int is_script(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && path_has_extension(entry->d_name, ".lua");
+    return entry->d_name[0] != '.' && text_ends_with(entry->d_name, ".lua");
 }
 
 static const char *tests_folder(const Run *run) {

@@ -5,6 +5,7 @@
 #include "compiler/base/table.h"
 
 #include <string.h>
+#include <unistr.h>
 
 enum { CHECKPOINT_BYTES = 64 };
 
@@ -110,20 +111,9 @@ const InputFile *source_find(Build *build, const char *name) {
 }
 
 uint32_t source_character_size(const uint8_t *at, const uint8_t *end) {
-    if (*at < 0x80)
-        return 1;
-    uint32_t size = *at < 0xC2 ? 0 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : *at < 0xF5 ? 4 : 0;
-    if (size == 0 || end - at < size)
-        return 0;
-    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-    uint8_t low = *at == 0xE0 ? 0xA0 : *at == 0xF0 ? 0x90 : 0x80;
-    uint8_t high = *at == 0xED ? 0x9F : *at == 0xF4 ? 0x8F : 0xBF;
-    if (at[1] < low || at[1] > high)
-        return 0;
-    for (uint32_t i = 2; i < size; i++)
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-    return size;
+    ucs4_t number;
+    int size = *at < 0x80 ? 1 : u8_mbtoucr(&number, at, (size_t)(end - at));
+    return size < 0 ? 0 : (uint32_t)size;
 }
 
 static uint32_t count_characters(const uint8_t *bytes, size_t size) {

@@ -48,3 +48,8 @@ const char *text_format(Arena *arena, const char *format, ...) {
     va_end(arguments);
     return text.data;
 }
+
+bool text_ends_with(const char *string, const char *suffix) {
+    size_t size = strlen(string), suffix_size = strlen(suffix);
+    return size >= suffix_size && strcasecmp(string + size - suffix_size, suffix) == 0;
+}

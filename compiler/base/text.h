@@ -3,6 +3,7 @@
 #include "compiler/base/arena.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
@@ -51,3 +52,6 @@ static inline Bytes text_bytes(const Text *text) {
 }
 
 const char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// In any letter case.
+bool text_ends_with(const char *string, const char *suffix);

@@ -177,6 +177,15 @@ class Writing(ClientCase):
             self.write("nescd.json", {"output": path})
             self.refused(2, "outside the project", "build")
 
+    def test_forgotten_value_replaces_no_input(self):
+        for command, option in (
+            ("replay", "--screenshot"),
+            ("replay", "--svg"),
+            ("test", "--junit"),
+        ):
+            self.refused(2, "looks like an input", command, option, "main.nsp")
+        self.assertEqual((self.project / "main.nsp").read_text(), program())
+
     def test_output_is_a_rom(self):
         self.write("nescd.json", {"output": ".git/config"})
         self.refused(2, "must end in .nes", "build")

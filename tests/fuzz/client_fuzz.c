@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Manifest manifest = {0};
     if (!manifest_parse(&arena, (Bytes){data, size}, &manifest) && manifest.output)
-        assert(manifest.output[0] != '/' && path_ends_with(manifest.output, ".nes"));
+        assert(manifest.output[0] != '/' && text_ends_with(manifest.output, ".nes"));
 
     const char *text = arena_string(&arena, (const char *)data, size);
     Diagnostic diagnostic = {true,         text,    text,         text,   text,

@@ -42,7 +42,7 @@ static const char *check_stem(lua_State *lua) {
         is_plain &= (uint8_t)name[i] >= ' ' && name[i] != '/' && name[i] != '\\';
     if (!is_plain)
         luaL_error(lua, "a screenshot takes a plain name, such as \"title\", not a path");
-    if (path_has_extension(name, ".png"))
+    if (text_ends_with(name, ".png"))
         length -= strlen(".png");
     const char *slash = strrchr(script, '/');
     return text_format(game_of(lua)->arena, "%.*sscreenshots/%.*s",

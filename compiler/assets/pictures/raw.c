@@ -3,18 +3,13 @@
 #include "compiler/base/source.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { EXTENSION_LENGTH = 4 };
 
-static bool has_extension(const char *name, const char *extension) {
-    size_t length = strlen(name);
-    return length >= EXTENSION_LENGTH &&
-           strcasecmp(name + length - EXTENSION_LENGTH, extension) == 0;
-}
-
 RawKind raw_kind(const char *name) {
-    return has_extension(name, ".chr") ? RAW_CHR : has_extension(name, ".nam") ? RAW_NAM : RAW_NONE;
+    return text_ends_with(name, ".chr")   ? RAW_CHR
+           : text_ends_with(name, ".nam") ? RAW_NAM
+                                          : RAW_NONE;
 }
 
 Companions art_companions(Arena *arena, AssetText text) {

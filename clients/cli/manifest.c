@@ -134,10 +134,25 @@ static const char *check_paths(Arena *arena, Manifest *manifest) {
     return NULL;
 }
 
+// JSON would take `"out\new.nes"` for a name with a line break in it. No value has a use for those.
+static const char *check_backslashes(Arena *arena, Bytes text) {
+    for (unsigned number = 1; text.size; number++) {
+        Bytes line = plaintext_take_line(&text);
+        for (size_t i = 0; i + 1 < line.size; i++)
+            if (line.data[i] == '\\' && !strchr("\\/\"u", line.data[++i]))
+                return text_format(
+                    arena, "line %u has a lone backslash\nIn a path, write / or \\\\.", number);
+    }
+    return NULL;
+}
+
 const char *manifest_parse(Arena *arena, Bytes text, Manifest *manifest) {
     text = plaintext_decode(arena, text);
     if (memchr(text.data, 0, text.size))
         return "it has a zero byte\nSave it again as UTF-8.";
+    const char *problem = check_backslashes(arena, text);
+    if (problem)
+        return problem;
     json_error_t error;
     json_t *object = json_loadb((const char *)text.data, text.size,
                                 JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
@@ -146,9 +161,8 @@ const char *manifest_parse(Arena *arena, Bytes text, Manifest *manifest) {
                            "line %d, column %d: %s\nThe file is strict JSON in UTF-8: no "
                            "comments, and no comma after a last item.",
                            error.line, error.column, error.text);
-    const char *problem = json_is_object(object)
-                              ? read_object(arena, object, manifest)
-                              : "it must hold an object, such as {\"entry\": \"main.nsp\"}";
+    problem = json_is_object(object) ? read_object(arena, object, manifest)
+                                     : "it must hold an object, such as {\"entry\": \"main.nsp\"}";
     json_decref(object);
     return problem ? problem : check_paths(arena, manifest);
 }

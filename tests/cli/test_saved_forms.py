@@ -131,6 +131,15 @@ class SavedForms(ClientCase):
         self.client("build")
         self.assertTrue((self.project / "other.nes").exists())
 
+    def test_windows_path_in_the_manifest(self):
+        self.write("main.nsp", program())
+        for name in ("new", "game"):
+            self.write("nescd.json", f'{{\n"output": "out\\{name}.nes"}}')
+            self.refused(2, "line 2 has a lone backslash", "build")
+        self.write("nescd.json", {"output": "out\\né.nes"})
+        self.client("build")
+        self.assertTrue((self.project / "out/né.nes").exists())
+
     def test_names_of_songs(self):
         self.copy_example("jukebox")
         lines = (self.project / "music.txt").read_text().split("\n")

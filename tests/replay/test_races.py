@@ -64,7 +64,8 @@ class Races(unittest.TestCase):
         (folder / "main.nsp").write_text("""program P;
             const World: nes_level = 'a.tmx'; Play: nes_scene = (Init: Load; Update: Load);
             var X: byte;
-            procedure Load; begin nes.status_bar(true); nes.load_level(World); X := nes.buttons(1) end;
+            procedure Load;
+            begin nes.status_bar(true); nes.load_level(World); X := nes.buttons(1) end;
             begin nes.run_scene(Play) end.""")
         self.race(folder / "main.nsp", 6, "load_level buttons")
 

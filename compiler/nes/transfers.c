@@ -125,7 +125,13 @@ static void note_copy(const Nes *nes, const CallSite *call, Extents *extents) {
     observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
 }
 
-// Constant text at a constant place is a plain copy.
+static void print_as_it_is(const Nes *nes, const CallSite *call) {
+    observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
+    RoutineId routine = check_runtime_routine(nes->checker, "Printing.PrintAsItIs");
+    nes->checker->program->nodes.items[call->node].value = (int32_t)routine;
+}
+
+// Text that needs no folding and lies over no level is a plain copy.
 static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
     const Argument *arguments = call->arguments;
     Length length = length_of_print(nes, call, length_of_array(nes, &arguments[2]));
@@ -136,12 +142,15 @@ static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
             nes->checker, arguments[2].node,
             add_folded_text(nes, call, text->data, length.count, extents->folded_count++));
     int32_t x, y;
-    if (!text || nes_calls(nes, LEVEL_ROLES) ||
+    bool is_plain = (text || !folds) && !nes_calls(nes, LEVEL_ROLES);
+    if (!is_plain || !length.is_constant ||
         !check_is_constant(nes->checker, arguments[0].node, &x) ||
         !check_is_constant(nes->checker, arguments[1].node, &y) || x >= SCREEN_COLUMNS ||
         y >= SCREEN_ROWS) {
         note_length(nes, &extents->print, length);
         extents->folds_case |= folds && !text;
+        if (is_plain)
+            print_as_it_is(nes, call);
         return;
     }
     note_length(nes, &extents->row, length);

@@ -117,7 +117,7 @@ def statement_cycles(statements: Sequence[str], counts: Sequence[int]) -> list[i
     )
     variables = """Address: word absolute $0702; Count: byte absolute $0704;
         Data: array[0..191] of byte; Column: array[0..29] of byte; Line: array[0..31] of byte;"""
-    body = f"Address := $2000; {START} {laps}"
+    body = f"Address := $2000; for X := 0 to 31 do Line[X] := 'a'; X := 0; {START} {laps}"
     figures = cycles(build(program(body, OPAQUE + variables)), frames=3 * len(counts) + 10)
     assert len(figures) == len(counts)
     return figures

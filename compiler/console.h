@@ -6,6 +6,7 @@
 #include "compiler/base/asset_name.h"
 #include "compiler/check/program.h"
 #include "compiler/diagnostics/diagnostics.h"
+#include "compiler/processor.h"
 
 typedef struct Checker Checker;   // see check/hooks.h
 typedef struct CallSite CallSite; // likewise
@@ -94,30 +95,6 @@ typedef struct {
 typedef struct {
     MemoryRegion zero_page, stack, ram, rom;
 } MemoryMap;
-
-// Rough cycles of the operations on a byte.
-typedef struct {
-    uint8_t move;                          // from one register to another, or a step by one
-    uint8_t load;                          // of a local; also a store, or a logic operation with it
-    uint8_t add;                           // of a local, without a carry
-    uint8_t shift;                         // by one bit
-    uint8_t look_up;                       // in a table
-    uint8_t multiply, multiply_by_squares; // by the runtime, and by a table
-    uint8_t round, long_round; // of a loop that counts a byte down, and of one that needs a word
-} Cycles;
-
-// Rough bytes of code.
-typedef struct {
-    uint8_t multiply_by_squares;
-    uint8_t copy; // of a byte from one array to another
-} Sizes;
-
-// What planning and optimizing know of the processor. Estimates only guide their choices.
-typedef struct {
-    uint8_t index_registers;
-    Cycles cycles;
-    Sizes sizes;
-} Processor;
 
 struct Console {
     const char *name;           // "nes": what builtins and constants are qualified with

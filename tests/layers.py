@@ -6,7 +6,13 @@ from pathlib import Path
 
 # Each folder may include its own headers and those that start as listed. The longest match counts.
 STAGES = ["syntax", "check", "plan", "ir", "m6502", "link"]
-COMMON = ["compiler/base/", "compiler/diagnostics/", "compiler/compiler.h", "compiler/console.h"]
+COMMON = [
+    "compiler/base/",
+    "compiler/diagnostics/",
+    "compiler/compiler.h",
+    "compiler/console.h",
+    "compiler/processor.h",
+]
 ALLOWED: dict[str, list[str]] = {
     "compiler/": ["compiler/"],
     "compiler/base/": COMMON,

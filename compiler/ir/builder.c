@@ -1,6 +1,9 @@
 // builder.c: blocks, value numbering, and what memory is known to hold.
 #include "compiler/ir/builder.h"
 
+// In blocks. A value from further back is made again, which bounds how many are alive at once.
+enum { FURTHEST_REUSE = 100 };
+
 void builder_start(Function *f, Arena *arena, const Processor *cpu, bool optimizes) {
     *f = (Function){arena, cpu, .builder = ARENA_NEW(arena, Builder)};
     Builder *b = f->builder;
@@ -157,15 +160,17 @@ Value ir_address(Function *f, Op half, ObjectId object, int32_t offset) {
     return value;
 }
 
-// Stepping by one or two costs less than keeping the result for later.
+// A short step costs less than keeping the result for later.
 static bool is_cheap(const Function *f, const Inst *inst) {
     int step = inst->op == OP_ADD ? ir_constant(f, inst->in[1]) : -1;
-    return step == 1 || step == 2 || step >= 254;
+    return step > 0 && (step < 128 ? step : 256 - step) <= f->cpu->longest_step;
 }
 
 Value ir_chain(Function *f, const Inst *chain, uint32_t count) {
     Value *entry = table_entry(f, chain, count), earlier = 0;
-    if (*entry && f->builder->optimizes && builder_dominates(f, ir_inst(f, *entry)->block))
+    BlockId block = ir_inst(f, *entry)->block;
+    if (*entry && f->builder->optimizes && f->builder->block - block <= FURTHEST_REUSE &&
+        builder_dominates(f, block))
         earlier = *entry;
     if (earlier && (count > 1 || !is_cheap(f, chain)))
         return earlier;

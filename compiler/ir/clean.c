@@ -56,7 +56,7 @@ typedef struct {
     uint32_t count;
 } Marker;
 
-static void mark(Marker *m, Value *use) {
+static inline void mark(Marker *m, Value *use) {
     if (!*use)
         return;
     *use = ir_resolve(m->f, *use);

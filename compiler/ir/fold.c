@@ -38,12 +38,14 @@ static Value with_constant(Function *f, Op op, Value a, unsigned constant) {
     unsigned inner;
     if (ir_constant(f, a) >= 0)
         return ir_const(f, compute(op, (unsigned)ir_constant(f, a), constant));
+    if (op == OP_ADD && !constant)
+        return a;
     if (ir_has_constant(f, a, op, &rest, &inner))
         return with_constant(f, op, rest, compute(op, inner, constant));
     a = op == OP_AND ? only_bits(f, a, constant) : a;
     const Inst *inst = ir_inst(f, a);
-    if (op == OP_ADD && constant && inst->op == OP_SUB && !inst->carry &&
-        !(inst->flags & INST_NAMED) && ir_constant(f, inst->in[0]) >= 0) {
+    if (op == OP_ADD && inst->op == OP_SUB && !inst->carry && !(inst->flags & INST_NAMED) &&
+        ir_constant(f, inst->in[0]) >= 0) {
         rest = inst->in[1];
         return ir_binary(f, OP_SUB, with_constant(f, op, inst->in[0], constant), rest);
     }

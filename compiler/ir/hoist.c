@@ -4,7 +4,7 @@
 enum {
     MOST_STORES = 48, // a loop with more keeps its loads
     TWINS_SEEN = 32,
-    MOST_POINTERS = 4,   // each one that is kept takes two bytes of the scarcest memory
+    MOST_MOVED = 48,     // out of one loop, in which each of them is alive all the way
     LEAST_RUNS = 2,      // for each entry, to be worth a place in memory
     LEAST_LOAD_RUNS = 5, // a load gains less
 };
@@ -15,7 +15,7 @@ typedef struct {
     BlockId before;
     LoopId *changed_in; // by cell
     Value stores[MOST_STORES];
-    uint32_t store_count, pointer_count;
+    uint32_t store_count, pointer_count, moved_count;
     bool writes_anything;
 } Hoister;
 
@@ -76,6 +76,7 @@ static void move_out(Hoister *h, Value value) {
     inst->carry_out = CARRY_UNKNOWN;
     ir_unlink(f, value);
     ir_insert(f, value, h->before, last);
+    h->moved_count++;
     h->pointer_count += inst->op == OP_POINTER_LOW;
     if (ir_loop_holds(f, h->loop, ir_inst(f, inst->root)->block))
         inst->root = value;
@@ -106,9 +107,11 @@ static Value hoist_chain(Hoister *h, Value first) {
 }
 
 static bool is_candidate(const Hoister *h, const Inst *inst, float runs) {
+    if (h->moved_count >= MOST_MOVED)
+        return false;
     switch (inst->op) {
     case OP_FETCH: return h->changed_in[inst->cell] != h->loop;
-    case OP_POINTER_LOW: return runs >= LEAST_RUNS && h->pointer_count < MOST_POINTERS;
+    case OP_POINTER_LOW: return runs >= LEAST_RUNS && h->pointer_count < h->f->cpu->kept_pointers;
     case OP_LOAD:
         return (runs >= LEAST_LOAD_RUNS || !inst->in[IN_INDEX] || inst->flags & INST_MULTIPLE) &&
                is_steady_load(h, inst) && runs >= LEAST_RUNS;

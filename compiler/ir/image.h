@@ -4,8 +4,9 @@
 
 typedef struct Instruction Instruction; // the CPU's back end defines it
 
-// The most bytes of a call's arguments that travel in registers.
-enum { ARGUMENT_REGISTERS = 3 };
+// The back end chooses which bytes of a routine's arguments travel in registers, and numbers those
+// below this.
+enum { IN_MEMORY = 4 };
 
 typedef uint32_t ObjectId; // index into `Image.objects`; 0 is none
 
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
     SymbolId parameter;
     uint8_t byte;    // 0 is the lowest; an address comes before an open array's length
-    uint8_t place;   // a register's number, or ARGUMENT_REGISTERS for memory
+    uint8_t place;   // a register's number, or IN_MEMORY
     ObjectId object; // in memory: here, at `offset`
     uint32_t offset;
 } ArgumentByte;

@@ -32,7 +32,7 @@ void ir_replace(Function *f, Value value, Value by) {
     inst->in[0] = by;
 }
 
-Value ir_resolve(const Function *f, Value value) {
+Value ir_follow_aliases(const Function *f, Value value) {
     Value found = value;
     while (ir_inst(f, found)->op == OP_ALIAS)
         found = ir_inst(f, found)->in[0];

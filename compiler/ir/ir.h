@@ -4,8 +4,8 @@
 // is written only when an OP_SYNC needs it or its register is wanted for something else.
 // Blocks stand in an order in which only a loop's one back edge goes backwards.
 #pragma once
-#include "compiler/console.h"
 #include "compiler/ir/image.h"
+#include "compiler/processor.h"
 
 typedef uint32_t Value, BlockId, LoopId, CellId; // 0 is none
 
@@ -41,6 +41,8 @@ typedef enum {
 // clang-format on
 
 enum { IN_INDEX = 1, IN_POINTER_LOW, IN_POINTER_HIGH, IN_COUNT }; // a store's value is in[0]
+
+_Static_assert((int)IN_COUNT == (int)IN_MEMORY, "a call has an operand for each register");
 
 typedef enum {
     INST_SHARED = 1 << 0,    // an access that keeps its order and is never merged or dropped
@@ -209,7 +211,12 @@ void ir_insert(Function *f, Value value, BlockId block, Value after);
 void ir_unlink(Function *f, Value value);
 // Takes `value` out; `ir_clean` redirects its uses.
 void ir_replace(Function *f, Value value, Value by);
-Value ir_resolve(const Function *f, Value value);
+Value ir_follow_aliases(const Function *f, Value value);
+
+static inline Value ir_resolve(const Function *f, Value value) {
+    return ir_inst(f, value)->op == OP_ALIAS ? ir_follow_aliases(f, value) : value;
+}
+
 // Whether they compute the same from the same operands, carries aside.
 bool ir_alike(const Function *f, const Inst *a, const Inst *b);
 // Whether two accesses can touch the same byte, and whether they must.

@@ -135,11 +135,23 @@ static Number halve_word(Function *f, Number a, bool is_signed) {
     return (Number){low, ir_inst(f, low)->carry};
 }
 
+Value number_mean(Function *f, Value a, Value b) {
+    Value sum = ir_emit(f, (Inst){OP_ADD, .in = {a, b}});
+    return ir_emit(f, (Inst){OP_ROR, .in = {sum}, .carry = sum});
+}
+
 Number number_shift_right(Function *f, Number a, uint32_t count, bool is_signed) {
     is_signed = is_signed && number_may_be_negative(f, a);
     if (!a.high)
         return (Number){
             is_signed ? shift_byte_signed(f, a.low, count) : ir_shift(f, OP_SHR, a.low, count), 0};
+    if (is_signed && count < 8 && number_is_extended(f, a))
+        return (Number){shift_byte_signed(f, a.low, count), a.high};
+    if (count && number_is_of_bytes(f, a, OP_ADD)) {
+        Inst sum = *ir_inst(f, a.low);
+        Value mean = number_mean(f, sum.in[0], sum.in[1]);
+        return (Number){ir_shift(f, OP_SHR, mean, count - 1), ir_const(f, 0)};
+    }
     Number top = {a.high, 0};
     if (count >= 8)
         return number_resize(f, number_shift_right(f, top, count - 8, is_signed), 2, is_signed);
@@ -210,7 +222,14 @@ static Value flip_sign(Function *f, Value a) {
     return ir_binary(f, OP_XOR, a, ir_const(f, 128));
 }
 
+static bool fits_signed_byte(const Function *f, Number a) {
+    int32_t constant = number_constant(f, a);
+    return number_is_extended(f, a) || constant >= 0xFF80 || number_max(f, a) < 128;
+}
+
 Test number_at_least(Function *f, Number a, Number b, bool is_signed) {
+    if (is_signed && a.high && fits_signed_byte(f, a) && fits_signed_byte(f, b))
+        return number_at_least(f, number_low(a), number_low(b), true);
     int32_t left = number_constant(f, a), right = number_constant(f, b);
     int32_t greatest = (1 << (8 * number_size(a) - is_signed)) - 1;
     if (left >= 0 && right < 0)

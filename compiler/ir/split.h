@@ -31,6 +31,19 @@ static inline bool number_fits_byte(const Function *f, Number a) {
     return !a.high || ir_facts(f, a.high).max == 0;
 }
 
+// Whether it is a signed byte that has been widened.
+static inline bool number_is_extended(const Function *f, Number a) {
+    const Inst *high = ir_inst(f, a.high);
+    return high->op == OP_SIGN && ir_root(f, high->in[0]) == ir_root(f, a.low);
+}
+
+// Whether it is the sum or difference, as `op` says, of two bytes that were widened with zeros.
+static inline bool number_is_of_bytes(const Function *f, Number a, Op op) {
+    const Inst *high = ir_inst(f, a.high), *low = ir_inst(f, a.low);
+    return high->op == op && high->carry == a.low && low->op == op && !low->carry &&
+           ir_constant(f, high->in[0]) == 0 && ir_constant(f, high->in[1]) == 0;
+}
+
 // A value with the sign of `a`, which for a widened byte is that byte.
 static inline Value number_sign(const Function *f, Number a) {
     const Inst *top = ir_inst(f, number_top(a));
@@ -43,6 +56,8 @@ Number number_plus(Function *f, Number a, int32_t constant);
 Number number_negate(Function *f, Number a);
 Number number_shift_left(Function *f, Number a, uint32_t count);
 Number number_shift_right(Function *f, Number a, uint32_t count, bool is_signed);
+// Half the sum of two bytes, which leaves as its carry whether that was odd.
+Value number_mean(Function *f, Value a, Value b);
 // The additions that number_scale needs for `factor`.
 uint32_t number_scale_steps(uint32_t factor, uint32_t size);
 Number number_scale(Function *f, Number a, uint32_t factor);

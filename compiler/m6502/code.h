@@ -71,8 +71,7 @@ struct Instruction {
 enum { HEAT_ONCE = 8 };
 
 typedef enum { REGISTER_A, REGISTER_X, REGISTER_Y, REGISTER_COUNT } Register;
-_Static_assert((int)REGISTER_COUNT == (int)ARGUMENT_REGISTERS,
-               "each register can carry an argument");
+_Static_assert((int)REGISTER_COUNT <= (int)IN_MEMORY, "each register can carry an argument");
 
 // An `asm` block. Here a BASE_OBJECT `target` is a position, from 0, in the NODE_ASM's list, labels
 // count from 0, and `origin` is an offset in the source file.

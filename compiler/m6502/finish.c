@@ -28,7 +28,7 @@ static void note_reads(Machine *m, const Listing *listing) {
             m->homes.items[listing->items[i].target].is_read = true;
     FOR_EACH_INSTRUCTION (value, f, 1) {
         const Inst *inst = ir_inst(f, value);
-        if (inst->op == OP_PARAMETER && f->parameters.items[inst->number].place == REGISTER_COUNT)
+        if (inst->op == OP_PARAMETER && f->parameters.items[inst->number].place == IN_MEMORY)
             m->homes.items[m->values[value].home].is_read = true;
     }
 }
@@ -155,6 +155,18 @@ static bool resolve(Writer *w, Instruction *instruction) {
     return home->is_read || home->cell || home->partner;
 }
 
+// Homes that share a place can leave a store of what has just been loaded from there.
+static bool is_needless(const Writer *w, const Instruction *store) {
+    if (!w->out.count || !is_store(store) || store->base != BASE_OBJECT ||
+        store->target >= OWN_OBJECTS)
+        return false;
+    const Instruction *last = &w->out.items[w->out.count - 1];
+    return (last->mnemonic == store->mnemonic ||
+            last->mnemonic - M_LDA == store->mnemonic - M_STA) &&
+           last->mode == MODE_DIRECT && last->base == BASE_OBJECT &&
+           last->target == store->target && last->offset == store->offset;
+}
+
 static void write_listing(Writer *w, const Listing *listing) {
     for (uint32_t i = 0; i < listing->count; i++) {
         const Instruction *instruction = &listing->items[i];
@@ -167,7 +179,7 @@ static void write_listing(Writer *w, const Listing *listing) {
         save_registers(w);
     for (uint32_t i = 0; i < listing->count; i++) {
         Instruction instruction = listing->items[i];
-        if (!resolve(w, &instruction))
+        if (!resolve(w, &instruction) || is_needless(w, &instruction))
             continue;
         if (instruction.base == BASE_SKIP) {
             instruction.base = BASE_LABEL;
@@ -198,7 +210,7 @@ static ArgumentByte *locate_arguments(const Machine *m) {
     FOR_EACH_INSTRUCTION (value, f, 1) {
         const Inst *inst = ir_inst(f, value);
         const Home *home = &m->homes.items[m->values[value].home];
-        if (inst->op == OP_PARAMETER && arguments[inst->number].place == REGISTER_COUNT) {
+        if (inst->op == OP_PARAMETER && arguments[inst->number].place == IN_MEMORY) {
             arguments[inst->number].object = home->object;
             arguments[inst->number].offset = home->offset;
         }

@@ -15,6 +15,10 @@ enum {
     BASE_SKIP,       // a branch over the next instruction
 };
 
+// A routine tells its callers the registers that it changes, and whether N and Z describe the byte
+// that it returns.
+enum { ALL_REGISTERS = (1 << REGISTER_COUNT) - 1, RETURNS_FLAGS = 1 << REGISTER_COUNT };
+
 typedef uint32_t HomeId; // 0 is none
 
 // The positions `from` up to `to`. A value's last use is at the end of its range.
@@ -108,6 +112,8 @@ static inline uint32_t ranges_find(const Ranges *ranges, uint32_t position) {
 
 static inline bool is_live_after(const Machine *m, Value value, uint32_t position) {
     const Ranges *ranges = &m->values[value].ranges;
+    if (ranges->count == 1)
+        return ranges->items->from <= position && position < ranges->items->to;
     uint32_t at = ranges_find(ranges, position);
     return at < ranges->count && ranges->items[at].from <= position;
 }
@@ -120,6 +126,13 @@ void machine_order_blocks(Machine *m, Listing *out);
 static inline int machine_step(const Function *f, const Inst *inst) {
     int constant = inst->op == OP_ADD && !inst->carry ? ir_constant(f, inst->in[1]) : 0;
     return constant == 1 || constant == 2 ? constant : constant >= 254 ? constant - 256 : 0;
+}
+
+// The registers that a call or an `asm` block changes.
+static inline unsigned machine_changes(const Machine *m, const Inst *inst) {
+    unsigned changes =
+        inst->op == OP_ASM ? m->written[inst->number].changes : (unsigned)inst->number;
+    return changes & ALL_REGISTERS;
 }
 
 static inline bool is_folded(const Function *f, Value value) {

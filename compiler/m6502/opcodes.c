@@ -92,13 +92,6 @@ const uint8_t form_sizes[FORM_COUNT] = {
 };
 // clang-format on
 
-unsigned mnemonic_writes(const Instruction *instruction) {
-    unsigned traits = mnemonic_rows[instruction->mnemonic].traits;
-    if ((traits & TRAIT_STORES) && instruction->mode == MODE_IMPLIED)
-        return TRAIT_WRITES_A;
-    return traits & (TRAIT_WRITES_A | TRAIT_WRITES_X | TRAIT_WRITES_Y);
-}
-
 static uint32_t sort_key(const char *name) {
     return (uint32_t)((uint8_t)name[0] << 16 | (uint8_t)name[1] << 8 | (uint8_t)name[2]) | 0x202020;
 }

@@ -56,7 +56,13 @@ static inline Opcode opcode_of(Mnemonic mnemonic, Form form) {
 }
 
 // A mask of `1 << Register`. For a `jsr` it leaves out what the callee changes.
-unsigned mnemonic_writes(const Instruction *instruction);
+static inline unsigned mnemonic_writes(Mnemonic mnemonic, Mode mode) {
+    unsigned traits = mnemonic_rows[mnemonic].traits;
+    if ((traits & TRAIT_STORES) && mode == MODE_IMPLIED)
+        return TRAIT_WRITES_A;
+    return traits & (TRAIT_WRITES_A | TRAIT_WRITES_X | TRAIT_WRITES_Y);
+}
+
 // Finds three letters, in any case.
 bool mnemonic_find(const char *name, size_t length, Mnemonic *mnemonic);
 // The branch that is taken exactly when `branch` is not.

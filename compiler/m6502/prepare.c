@@ -49,7 +49,7 @@ static void give_registers(Function *f, const ParameterUse *uses, bool is_observ
         uint32_t best = 0, winner = 0;
         for (uint32_t i = 0; i < f->parameters.count && !(taken >> order[round] & 1); i++) {
             uint32_t strength = claim(&uses[i], order[round], round < 2, is_observed);
-            if (f->parameters.items[i].place == REGISTER_COUNT && strength > best) {
+            if (f->parameters.items[i].place == IN_MEMORY && strength > best) {
                 best = strength;
                 winner = i;
             }
@@ -96,7 +96,7 @@ static void choose_convention(Function *f, const Unit *unit, const Instance *ins
     else
         give_registers(f, uses, routine->builtin);
     for (uint32_t i = 0; i < f->parameters.count; i++)
-        if (f->parameters.items[i].place == REGISTER_COUNT)
+        if (f->parameters.items[i].place == IN_MEMORY)
             pass_in_place(f, unit, instance, &uses[i], &f->parameters.items[i]);
 }
 
@@ -118,9 +118,9 @@ static Written adopt_assembly(Machine *m, uint32_t *numbers, const Inst *inst) {
     Written written = {{code, count}, use->callees_change};
     Origin origin = f->origins.items[inst->origin];
     for (Instruction *at = code; at < code + count; at++) {
-        written.changes |= mnemonic_writes(at);
+        written.changes |= mnemonic_writes(at->mnemonic, at->mode);
         if (at->mnemonic == M_JSR && at->base != BASE_OBJECT && at->base != BASE_LABEL)
-            written.changes = (1 << REGISTER_COUNT) - 1;
+            written.changes = ALL_REGISTERS;
         if (at->mnemonic == M_LABEL || at->base == BASE_LABEL) {
             at->target += m->label_count;
         } else if (at->base == BASE_OBJECT) {

@@ -11,8 +11,6 @@ enum {
     LARGEST_CALLER = 1500,
     LARGEST_INLINED_FRAME = 8, // a copy's arrays share no bytes with other routines'
     MOST_UNROLLED = 16,
-    LOOP_SIZE = 7,
-    LOOP_CYCLES = 6,
 };
 
 // Coarse steps keep a small edit from changing choices all over the program.
@@ -53,10 +51,12 @@ static bool should_inline(const Plan *plan, RoutineId caller_id, PlannedCall sit
         (is_runtime(plan, caller_id) && !is_runtime(plan, id)) || !plan_runs(plan, "inline"))
         return false;
     uint32_t passed = source->parameter_count + (source->result != 0);
-    uint32_t call_size = 3 + 3 * passed;
+    const Processor *cpu = plan->cpu;
+    uint32_t call_size = cpu->sizes.call + cpu->sizes.argument * passed;
     if (callee->size <= call_size)
         return true;
-    float saved = (float)(14 + 4 * passed) * site.frequency * caller->frequency;
+    float saved = (float)(cpu->cycles.call + cpu->cycles.argument * passed) * site.frequency *
+                  caller->frequency;
     bool is_hot = plan->goal == GOAL_SPEED && saved > plan->byte_price * LARGEST_INLINED / 16;
     if ((callee->size > LARGEST_INLINED && !is_hot) || caller->size + callee->size > LARGEST_CALLER)
         return false;
@@ -89,15 +89,17 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
     if (loop.trips > 256) // a word's copies would each need their own carry
         return;
     float entries = loop.frequency * routine->frequency, best = 0;
-    uint32_t added = 0;
+    const Processor *cpu = plan->cpu;
+    uint32_t added = 0, round = cpu->cycles.rising_round + 1U;
     for (uint32_t copies = 2; copies <= MOST_UNROLLED && copies <= loop.trips; copies++) {
         if (loop.trips % copies || loop.body_size * copies > LARGEST_INLINED)
             continue;
         // A loop that stays still steps its counter, and gains less than one that goes.
         bool is_whole = copies == loop.trips;
         uint32_t tests_saved = loop.trips - loop.trips / copies;
-        float saved = (float)(is_whole ? (LOOP_CYCLES + 2) * loop.trips : 4 * tests_saved);
-        float grown = (float)((copies - 1) * loop.body_size) - (float)(is_whole ? LOOP_SIZE : 0);
+        float saved = (float)(is_whole ? round * loop.trips : round / 2 * tests_saved);
+        float grown =
+            (float)((copies - 1) * loop.body_size) - (float)(is_whole ? cpu->sizes.loop : 0);
         float gain = saved * entries - plan->byte_price * grown;
         if (gain > best) {
             best = gain;

@@ -1,6 +1,8 @@
 // plan.c: spreads what the survey found along the call graph.
 #include "compiler/plan/plan.h"
 
+#include "compiler/console.h"
+
 bool plan_runs(const Plan *plan, const char *pass) {
     return plan->goal != GOAL_PLAIN && !names_contain(plan->build->request->options.disable, pass);
 }
@@ -111,6 +113,7 @@ Plan *plan_program(Build *build, const Program *program, Goal goal) {
     *plan = (Plan){
         .build = build,
         .program = program,
+        .cpu = build->console->cpu,
         .goal = goal,
         .symbols = ARENA_ARRAY(build->arena, SymbolPlan, program->symbols.count),
         .routines = ARENA_ARRAY(build->arena, RoutinePlan, program->routines.count),

@@ -1,7 +1,7 @@
 // plan.h: the whole program at a glance: what each thread reaches, what each routine reads and
 // writes, how data is laid out and passed, and what to inline or unroll.
 #pragma once
-#include "compiler/check/program.h"
+#include "compiler/processor.h"
 
 typedef enum { GOAL_PLAIN, GOAL_SPEED, GOAL_SIZE } Goal;
 
@@ -79,6 +79,7 @@ typedef struct {
 typedef struct {
     Build *build;
     const Program *program;
+    const Processor *cpu;
     Goal goal;
     SymbolPlan *symbols;
     RoutinePlan *routines;

@@ -135,7 +135,8 @@ static void choose_layouts(Plan *plan) {
             plan->symbols[symbol->links.items[i].target].flags |= SYMBOL_ADDRESSED | SYMBOL_WHOLE;
         // A shared word is written through its address.
         uint16_t needs_address = SYMBOL_ADDRESSED | (symbol->is_runtime ? 0 : SYMBOL_SHARED);
-        if (plan->symbols[id].flags & needs_address || symbol->alignment)
+        if (plan->symbols[id].flags & needs_address || symbol->alignment ||
+            !plan->cpu->prefers_columns)
             plan->symbols[id].flags |= SYMBOL_WHOLE;
     }
 }

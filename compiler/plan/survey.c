@@ -95,18 +95,12 @@ static uint32_t constant_trips(const Plan *plan, const Node *loop) {
 }
 
 uint32_t plan_node_size(const Plan *plan, const Node *node) {
-    static const uint8_t sizes[] = {
-        [NODE_VARIABLE] = 2, [NODE_CONSTANT] = 1, [NODE_INDEX] = 0,  [NODE_UNARY] = 4,
-        [NODE_BINARY] = 1,   [NODE_COMPARE] = 3,  [NODE_CALL] = 3,   [NODE_UPDATE] = 1,
-        [NODE_WHILE] = 3,    [NODE_FOR] = 3,      [NODE_LABEL] = 2,  [NODE_ARM] = 3,
-        [NODE_BREAK] = 1,    [NODE_EXIT] = 1,     [NODE_LENGTH] = 1, [NODE_ASM] = 0,
-    };
-    if (node->kind == NODE_ASM)
-        return 16;
+    const Sizes *sizes = &plan->cpu->sizes;
     const Type *type = plan_type(plan, node->type);
-    uint32_t size = sizes[node->kind];
+    uint32_t size = sizes->nodes[node->kind];
     if (node->kind == NODE_BINARY && node->op >= OPERATOR_MULTIPLY && node->op <= OPERATOR_MODULO)
-        size = plan_node(plan, node->b)->kind == NODE_CONSTANT ? 6 : 16;
+        size = plan_node(plan, node->b)->kind == NODE_CONSTANT ? sizes->constant_product
+                                                               : sizes->product;
     return node->type && type_is_scalar(type) ? size * type->size : size;
 }
 
@@ -123,7 +117,7 @@ static uint32_t walk_for(Survey *s, NodeId id, float frequency) {
     uint32_t loops_before = ++s->loop_count;
     site.body_size = walk(s, loop->d, body_frequency);
     site.end_call = s->routine->calls.count;
-    s->routine->cycles += 7 * body_frequency;
+    s->routine->cycles += (float)s->plan->cpu->cycles.rising_round * body_frequency;
     if (site.trips && s->loop_count == loops_before)
         VECTOR_PUSH(s->plan->build->arena, s->routine->loops, site);
     return size + site.body_size;
@@ -172,7 +166,7 @@ static uint32_t walk(Survey *s, NodeId first, float frequency) {
         s->routine->nesting = s->depth;
     FOR_EACH_NODE (id, s->plan->program, first) {
         uint32_t own = plan_node_size(s->plan, plan_node(s->plan, id));
-        s->routine->cycles += 1.25F * (float)own * frequency;
+        s->routine->cycles += s->plan->cpu->cycles.per_code_byte * (float)own * frequency;
         size += own + walk_children(s, id, frequency);
     }
     s->depth--;

@@ -197,7 +197,7 @@ static void run_rom(Arena *arena, const Prediction *prediction, const CompileRes
 
 static void judge_refusal(const CompileResult *result, Verdict *verdict) {
     const Diagnostic *error = harness_first_error(result);
-    // E3023: a callback's loop has no bound once its counter is passed by reference anywhere.
+    // E3023: a callback's loop has no bound if its body may change its counter.
     bool is_limit = error && (!strncmp(error->code, "E5", 2) || !strcmp(error->code, "E3023"));
     verdict->kind = is_limit ? VERDICT_TOO_LARGE : VERDICT_REFUSED;
     if (!error)

@@ -23,11 +23,10 @@ static Number negate_if(Lowerer *l, Number a, Value sign) {
 
 static Number absolute(Lowerer *l, Number a) {
     Function *f = l->f;
-    const Inst *high = ir_inst(f, a.high), *low = ir_inst(f, a.low);
-    if (high->op == OP_SUB && high->carry == a.low && low->op == OP_SUB &&
-        ir_constant(f, high->in[0]) == 0 && ir_constant(f, high->in[1]) == 0)
+    const Inst *low = ir_inst(f, a.low);
+    if (number_is_of_bytes(f, a, OP_SUB))
         return number_resize(f, (Number){lower_distance(l, low->in[0], low->in[1]), 0}, 2, false);
-    if (high->op == OP_SIGN && high->in[0] == a.low)
+    if (number_is_extended(f, a))
         return number_resize(f, negate_if(l, number_low(a), a.low), 2, false);
     return negate_if(l, a, number_top(a));
 }
@@ -133,6 +132,9 @@ static Number divide_signed(Lowerer *l, Number a, Number b, bool wants_remainder
     Function *f = l->f;
     Value sign = number_sign(f, a);
     int32_t constant = number_constant(f, b);
+    if (number_is_extended(f, a) && constant > 0 && constant < 128)
+        return number_resize(f, divide_signed(l, number_low(a), number_low(b), wants_remainder), 2,
+                             true);
     if (!wants_remainder && is_power_of_two(constant) && !number_may_be_negative(f, b)) {
         // A shift rounds down, so a negative dividend is first raised to round towards zero.
         Number raised =

@@ -227,7 +227,7 @@ static void sync_for_call(Lowerer *l, RoutineId id, const Argument *arguments, V
 static void store_arguments(Function *f, const Instance *callee, const Values *bytes) {
     for (uint32_t i = bytes->count; i--;) {
         const ArgumentByte *to = &callee->arguments[i];
-        if (to->place >= ARGUMENT_REGISTERS && to->object)
+        if (to->place == IN_MEMORY && to->object)
             ir_emit(f, (Inst){OP_STORE, .in = {bytes->items[i]}, .object = to->object,
                               .number = (int32_t)to->offset, .first = (uint16_t)to->offset,
                               .last = (uint16_t)to->offset});
@@ -255,7 +255,7 @@ static Number emit_call(Lowerer *l, RoutineId id, Argument *arguments) {
     Inst call = {OP_CALL, .flags = writes ? 0 : INST_READ_ONLY, .object = callee->object,
                  .number = (int32_t)callee->changes};
     for (uint32_t i = 0; i < bytes.count; i++)
-        if (callee->arguments[i].place < ARGUMENT_REGISTERS)
+        if (callee->arguments[i].place != IN_MEMORY)
             call.in[callee->arguments[i].place] = bytes.items[i];
     store_arguments(f, callee, &bytes);
     sync_for_call(l, id, arguments, &written);
@@ -346,9 +346,8 @@ static Number receive(Lowerer *l, SymbolId parameter, uint32_t first_byte, uint3
     Value bytes[2] = {0};
     for (uint32_t i = 0; i < size; i++) {
         bytes[i] = ir_emit(f, (Inst){OP_PARAMETER, .number = (int32_t)f->parameters.count});
-        VECTOR_PUSH(
-            f->arena, f->parameters,
-            (ArgumentByte){parameter, (uint8_t)(first_byte + i), .place = ARGUMENT_REGISTERS});
+        VECTOR_PUSH(f->arena, f->parameters,
+                    (ArgumentByte){parameter, (uint8_t)(first_byte + i), .place = IN_MEMORY});
     }
     return (Number){bytes[0], bytes[1]};
 }
@@ -373,7 +372,7 @@ void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *insta
     const Routine *routine = plan_routine(plan, instance->routine);
     Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells"), .runs = 1};
     Lowerer *l = &lowerer;
-    builder_start(f, arena, plan->build->console->cpu, plan_runs(plan, "fold"));
+    builder_start(f, arena, plan->cpu, plan_runs(plan, "fold"));
     builder_block(f, NULL, 0, false);
     VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0, 0});
     VECTOR_PUSH(arena, l->slots, 0);

@@ -252,12 +252,12 @@ static void lower_by_pages(Counted *c) {
 
 // Only the main thread's loops, as the two bounds would overstate an interrupt's time.
 static bool suits_pages(const Counted *c) {
-    enum { SIZE = 10, CYCLES_SAVED = 8 };
     const Lowerer *l = c->l;
-    float rounds = l->runs * (float)(c->trips ? c->trips : USUAL_TRIPS * 4);
+    const Processor *cpu = l->f->cpu;
+    uint32_t saved = (c->trips ? c->trips : USUAL_TRIPS * 4) * cpu->cycles.page_saving;
     return c->from.high && c->step > 0 && c->copies == 1 && ir_facts(l->f, c->to.high).max &&
-           l->instance->thread == THREAD_MAIN && l->plan->goal == GOAL_SPEED &&
-           plan_runs(l->plan, "counters") && unit_pays(l->unit, rounds * CYCLES_SAVED, SIZE);
+           l->instance->thread == THREAD_MAIN && plan_runs(l->plan, "counters") &&
+           lower_pays(l, (float)saved, cpu->sizes.page_loop);
 }
 
 static uint32_t constant_trips(const Counted *c) {

@@ -64,9 +64,8 @@ Place place_element(Lowerer *l, Place array, const Type *type, Number position) 
 
 // A sum of two bytes that is made as a word and is in range has not wrapped.
 static void presume_no_carry(Function *f, Number index, uint32_t most) {
-    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
-    if (high->op == OP_ADD && high->carry == index.low && low->op == OP_ADD &&
-        ir_constant(f, high->in[0]) == 0 && ir_constant(f, high->in[1]) == 0)
+    const Inst *low = ir_inst(f, index.low);
+    if (number_is_of_bytes(f, index, OP_ADD))
         ir_refine(f, low->in[0], 0, most - ir_facts(f, low->in[1]).min, true);
 }
 

@@ -91,8 +91,7 @@ static Number multiply_by_squares(Lowerer *l, Value a, Value b, uint32_t size) {
     uint32_t slot = slots_add(l, 1);
     Label odd = {0}, even = {0};
     slots_set(l, slot, number_const(f, 0, 1));
-    Value sum = ir_emit(f, (Inst){OP_ADD, .in = {a, b}});
-    Value mean = ir_emit(f, (Inst){OP_ROR, .in = {sum}, .carry = sum});
+    Value mean = number_mean(f, a, b);
     flow_branch(l, (Test){OP_CARRY_SET, .carry = mean}, &odd, &even);
     flow_arrive(l, &odd);
     flow_settle(l);

@@ -27,7 +27,8 @@ static void branch_on_order(Lowerer *l, Number a, Number b, bool is_signed, Labe
     bool is_second = ir_constant(f, a.high) == 0;
     Number word = is_second ? b : a, byte = is_second ? a : b;
     if (is_signed && a.high && ir_constant(f, byte.high) == 0 && number_constant(f, byte) != 0 &&
-        ir_constant(f, word.high) < 0 && number_may_be_negative(f, word)) {
+        ir_constant(f, word.high) < 0 && number_may_be_negative(f, word) &&
+        !number_is_extended(f, word)) {
         Label positive = {0}, small = {0};
         flow_branch(l, ir_at_least(f, word.high, ir_const(f, 128)), is_second ? at_least : below,
                     &positive);

@@ -175,7 +175,7 @@ void cross_edge(Selector *s, Edge edge) {
 // Adds what the flags hold on every edge anyway.
 static void agree_on_flags(Selector *s, BlockId id, State *state) {
     uint32_t steps = s->steps.count;
-    unsigned flagged = (1 << REGISTER_COUNT) - 1;
+    unsigned flagged = ALL_REGISTERS;
     Carry carry = CARRY_UNKNOWN;
     s->entries[id] = *state;
     for (uint32_t i = 0; i < ir_block(s->f, id)->edge_count && (!i || flagged || carry); i++) {

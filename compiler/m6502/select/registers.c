@@ -43,32 +43,35 @@ static inline int cost_of(const Selector *s, Mnemonic mnemonic, Mode mode, unsig
     return opcode_of(mnemonic, form).cycles * s->cycle_cost + form_sizes[form] * s->byte_cost;
 }
 
-Instruction last_instruction(const Selector *s) {
+Operand last_instruction(const Selector *s) {
     const Step *last = &s->steps.items[s->state.last];
-    if (!s->state.last ||
-        (last->previous && s->steps.items[last->previous].instruction.base == BASE_SKIP))
-        return (Instruction){.mnemonic = M_LABEL};
-    return last->instruction;
+    if (!s->state.last || (last->previous && s->steps.items[last->previous].made.base == BASE_SKIP))
+        return (Operand){.mnemonic = M_LABEL};
+    return last->made;
 }
 
 void take_back(Selector *s) {
     const Step *last = &s->steps.items[s->state.last];
-    const Instruction *instruction = &last->instruction;
-    s->state.cost -= cost_of(s, instruction->mnemonic, instruction->mode, instruction->base);
+    s->state.cost -= cost_of(s, last->made.mnemonic, last->made.mode, last->made.base);
     s->state.last = last->previous;
 }
 
+// Out of line, so that `emit` saves no registers.
+__attribute__((noinline)) static void grow_and_emit(Selector *s, Mnemonic mnemonic,
+                                                    Operand operand) {
+    s->steps.items = arena_grow(s->m->arena, s->steps.items, &s->steps.capacity, sizeof(Step));
+    emit(s, mnemonic, operand);
+}
+
 void emit(Selector *s, Mnemonic mnemonic, Operand operand) {
+    if (s->steps.count == s->steps.capacity) {
+        grow_and_emit(s, mnemonic, operand);
+        return;
+    }
     s->state.cost += cost_of(s, mnemonic, operand.mode, operand.base);
-    Instruction instruction = {(uint8_t)mnemonic,
-                               operand.mode,
-                               operand.base,
-                               operand.flags & 7,
-                               .target = operand.target,
-                               .offset = operand.offset,
-                               .origin = s->origin};
-    VECTOR_PUSH(s->m->arena, s->steps, (Step){instruction, s->state.last});
-    s->state.last = s->steps.count - 1;
+    operand.mnemonic = (uint8_t)mnemonic;
+    s->steps.items[s->steps.count] = (Step){operand, s->origin, s->state.last};
+    s->state.last = s->steps.count++;
 }
 
 void emit_implied(Selector *s, Mnemonic mnemonic) {
@@ -120,8 +123,8 @@ Operand immediate_of(const Selector *s, Value value) {
     const Inst *inst = ir_inst(s->f, s->roots[value]);
     if (inst->op == OP_CONST)
         return immediate(inst->number);
-    return (Operand){inst->op == OP_ADDRESS_LOW ? MODE_LOW : MODE_HIGH, BASE_OBJECT, 0,
-                     inst->object, inst->number};
+    return (Operand){inst->op == OP_ADDRESS_LOW ? MODE_LOW : MODE_HIGH, BASE_OBJECT,
+                     .target = inst->object, .offset = inst->number};
 }
 
 Operand home_operand(HomeId home) {
@@ -194,7 +197,8 @@ Operand address_of(Selector *s, const Inst *access, unsigned mask) {
         return (Operand){MODE_INDIRECT_Y, BASE_HOME,
                          .target = home_of(s, access->in[IN_POINTER_LOW])};
     }
-    Operand operand = {MODE_DIRECT, BASE_OBJECT, 0, access->object, access->number};
+    Operand operand = {MODE_DIRECT, BASE_OBJECT, .target = access->object,
+                       .offset = access->number};
     if (!index)
         return operand;
     unsigned ready = holders(s, index) & mask;

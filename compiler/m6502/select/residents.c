@@ -93,6 +93,8 @@ static State arrival(const Contest *c) {
     State end = state_on_edge(s, ir_edge(s->f, c->loop->header, 1)), state = {.carry = end.carry};
     for (Register reg = REGISTER_COUNT; reg--;) {
         Value value = value_after_edge(s, c->loop->header, 1, end.holds[reg]);
+        if (!value && is_immediate(s, end.holds[reg]))
+            value = s->roots[end.holds[reg]];
         if (!value || value == state.holds[REGISTER_X] || value == state.holds[REGISTER_Y])
             continue;
         state.holds[reg] = value;
@@ -132,7 +134,7 @@ void choose_residents(Selector *s, LoopId id) {
     Contest c = {s, id, .loop = &s->f->loops.items[id]};
     const Loop *loop = c.loop;
     uint32_t length = s->m->blocks[loop->latch].span.to - s->m->blocks[loop->header].span.from;
-    s->loops[id] = (LoopChoice){.changes = (1 << REGISTER_COUNT) - 1};
+    s->loops[id] = (LoopChoice){.changes = ALL_REGISTERS};
     if (s->m->goal == GOAL_PLAIN || length > LONGEST_TRIED)
         return;
     unsigned called = 0;

@@ -105,7 +105,7 @@ static void select_logic(Selector *s, const Inst *inst) {
 
 // An `eor` that has just made a value for this use alone can do it as well.
 static void complement(Selector *s) {
-    Instruction last = last_instruction(s);
+    Operand last = last_instruction(s);
     int mask = 255;
     if (last.mnemonic == M_EOR && last.mode == MODE_LOW && !last.base) {
         mask ^= last.offset;
@@ -299,14 +299,14 @@ static void select_sign_in_index(Selector *s, const Inst *inst) {
     Register reg = choose_register_for(s, ANY_INDEX, s->value);
     vacate(s, reg);
     // Cleared before the operand is loaded, the register leaves the flags to that.
-    Instruction load = last_instruction(s);
+    Operand load = last_instruction(s);
     bool can_wait = load.mnemonic == M_LDA &&
                     (load.mode < MODE_X || load.mode == (reg == REGISTER_X ? MODE_Y : MODE_X));
     if (can_wait)
         take_back(s);
     emit(s, M_LDA + reg, immediate(0));
     if (can_wait)
-        emit(s, M_LDA, (Operand){load.mode, load.base, load.flags, load.target, load.offset});
+        emit(s, M_LDA, load);
     else
         emit(s, M_ORA, immediate(0));
     emit_skip(s, M_BPL);
@@ -349,8 +349,7 @@ static void hand_over(Selector *s, const Value *wanted, unsigned changes) {
 
 static void select_call(Selector *s, const Inst *inst) {
     bool is_asm = inst->op == OP_ASM;
-    const Written *written = is_asm ? &s->m->written[inst->number] : NULL;
-    unsigned changes = is_asm ? written->changes : (unsigned)inst->number;
+    unsigned changes = machine_changes(s->m, inst);
     hand_over(s, inst->in, changes);
     if (is_asm) // stands for the block until the routine is finished
         emit(s, M_NOP, (Operand){.target = (uint32_t)inst->number});
@@ -358,6 +357,9 @@ static void select_call(Selector *s, const Inst *inst) {
         emit(s, M_JSR, (Operand){MODE_DIRECT, BASE_OBJECT, .target = inst->object});
     forget(s, changes);
     s->changes |= changes;
+    const Inst *result = ir_inst(s->f, inst->next);
+    if (!is_asm && inst->number & RETURNS_FLAGS && result->op == OP_RESULT && !result->number)
+        s->state.flags = result->root;
 }
 
 void apply_rule(Selector *s, const Inst *inst) {

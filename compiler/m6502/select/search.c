@@ -38,7 +38,7 @@ static bool offer(Beam *beam, const State *state, int rank) {
     return true;
 }
 
-static void drop_dead_values(const Selector *s, State *state, uint32_t position) {
+static inline void drop_dead_values(const Selector *s, State *state, uint32_t position) {
     for (unsigned dirty = state->dirty; dirty; dirty &= dirty - 1)
         if (!is_live_after(s->m, state->holds[__builtin_ctz(dirty)], position))
             state->dirty &= (uint8_t) ~(dirty & -dirty);
@@ -99,23 +99,33 @@ static State search_block(Selector *s, BlockId id) {
     return now->states[0];
 }
 
+static Instruction instruction_of(const Step *step) {
+    return (Instruction){step->made.mnemonic,
+                         step->made.mode,
+                         step->made.base,
+                         .target = step->made.target,
+                         .offset = step->made.offset,
+                         .origin = step->origin};
+}
+
 // Notes the registers that the steps up to `last` change. If `out` is given, copies them there.
 static void collect(Selector *s, uint32_t last, Instructions *out) {
     uint32_t count = 0;
     for (uint32_t at = last; at; at = s->steps.items[at].previous, count++)
-        s->changes |= mnemonic_writes(&s->steps.items[at].instruction);
+        s->changes |=
+            mnemonic_writes(s->steps.items[at].made.mnemonic, s->steps.items[at].made.mode);
     if (!out || !count)
         return;
     Instruction *items = arena_take(s->m->arena, sizeof *items * count);
     *out = (Instructions){items, count};
     for (uint32_t at = last; at; at = s->steps.items[at].previous)
-        items[--count] = s->steps.items[at].instruction;
+        items[--count] = instruction_of(&s->steps.items[at]);
 }
 
 // Whether the edge's steps only put values into their own homes.
 static bool only_flushes(const Selector *s, const State *before) {
     for (uint32_t at = s->state.last; at; at = s->steps.items[at].previous) {
-        const Instruction *step = &s->steps.items[at].instruction;
+        const Operand *step = &s->steps.items[at].made;
         if (step->mnemonic < M_STA || step->mnemonic > M_STY ||
             !(before->dirty >> (step->mnemonic - M_STA) & 1) ||
             home_of(s, before->holds[step->mnemonic - M_STA]) != step->target)
@@ -210,6 +220,15 @@ static void find_index_values(Machine *m) {
     }
 }
 
+static bool returns_flags(const Selector *s) {
+    for (BlockId id = s->f->blocks.count - 1; id; id--) {
+        const Inst *last = ir_inst(s->f, ir_block(s->f, id)->last);
+        if (last->op == OP_RETURN)
+            return last->in[0] && s->exits[id].flags == s->roots[last->in[0]];
+    }
+    return false;
+}
+
 void machine_select(Machine *m) {
     const Function *f = m->f;
     Selector s = {
@@ -245,5 +264,5 @@ void machine_select(Machine *m) {
     s.changes = 0;
     find_wishes(&s, 1, f->blocks.count - 1);
     select_blocks(&s, 1, f->blocks.count - 1, 0);
-    m->changes = s.changes;
+    m->changes = s.changes | (returns_flags(&s) ? RETURNS_FLAGS : 0);
 }

@@ -21,10 +21,17 @@ typedef struct {
     uint32_t last; // in `Selector.steps`
 } State;
 
+// As in an Instruction. The mnemonic is filled in when it is emitted.
+typedef struct {
+    uint8_t mode, base, mnemonic;
+    uint32_t target;
+    int32_t offset;
+} Operand;
+
 // An instruction, and the one before it.
 typedef struct {
-    Instruction instruction;
-    uint32_t previous;
+    Operand made;
+    uint32_t origin, previous;
 } Step;
 
 // What having a root in each register would save later.
@@ -68,12 +75,6 @@ typedef struct {
     uint32_t choice_count;
 } Selector;
 
-typedef struct {
-    uint8_t mode, base, flags;
-    uint32_t target;
-    int32_t offset;
-} Operand;
-
 // registers.c
 // A number below `options`; each is tried in turn.
 unsigned choose(Selector *s, unsigned options);
@@ -82,7 +83,7 @@ Register choose_register(Selector *s, unsigned mask);
 Register choose_register_for(Selector *s, unsigned mask, Value value);
 void emit(Selector *s, Mnemonic mnemonic, Operand operand);
 // The latest instruction of the block, if it always runs; else a label.
-Instruction last_instruction(const Selector *s);
+Operand last_instruction(const Selector *s);
 // Removes that instruction, and leaves the rest of the state as it is.
 void take_back(Selector *s);
 void emit_implied(Selector *s, Mnemonic mnemonic);

@@ -147,7 +147,16 @@ static Task new_task(const Selector *s, Value value, HomeId to) {
     return (Task){value, to, is_in_home ? home_of(s, value) : 0, !value};
 }
 
+static bool is_in_place(const Selector *s, const Value *wanted) {
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+        if (wanted[reg] && !holds(s, reg, wanted[reg]))
+            return false;
+    return true;
+}
+
 void shuffle(Selector *s, const Move *moves, uint32_t count, const Value *wanted) {
+    if (!count && is_in_place(s, wanted))
+        return;
     Task few[REGISTER_COUNT + 8];
     Shuffle h = {s, few, REGISTER_COUNT + count, 0};
     if (h.count > COUNT_OF(few))

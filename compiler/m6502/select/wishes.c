@@ -5,9 +5,12 @@
 enum { A = REGISTER_A, X = REGISTER_X, Y = REGISTER_Y, MOST_GAIN = 100 };
 enum { NEARLY = LOAD_COST - TRANSFER_COST }; // for a value that is one transfer away
 
-static const Wish *find_wish(const Wishes *wishes, Value root) {
+static inline const Wish *find_wish(const Wishes *wishes, Value root) {
     static const Wish none = {.outlives = true};
-    for (int i = 0; root && i < WISH_COUNT; i++)
+    if (!root)
+        return &none;
+#pragma GCC unroll 4
+    for (int i = 0; i < WISH_COUNT; i++)
         if (wishes->items[i].root == root)
             return &wishes->items[i];
     return &none;
@@ -19,6 +22,7 @@ int wish_for(const Selector *s, uint32_t position, Value value, Register reg) {
 
 int state_worth(const Selector *s, const State *state, uint32_t position) {
     int worth = state->carry != CARRY_UNKNOWN ? 2 + (state->carry == CARRY_CLEAR) : 0;
+#pragma GCC unroll 3
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
         Value value = state->holds[reg];
         if (!value)
@@ -45,21 +49,36 @@ static int total(const Wish *wish) {
     return wish->gain[A] + wish->gain[X] + wish->gain[Y];
 }
 
+static Wish *weakest(Wishes *wishes) {
+    Wish *wish = wishes->items;
+    int least = total(wish);
+    for (Wish *at = wish + 1; least && at < wishes->items + WISH_COUNT; at++) {
+        if (total(at) < least) {
+            least = total(at);
+            wish = at;
+        }
+    }
+    return wish;
+}
+
+static void raise_gain(Wish *wish, Register reg, int by) {
+    int gain = wish->gain[reg] + by;
+    wish->gain[reg] = (uint8_t)(gain < MOST_GAIN ? gain : MOST_GAIN);
+}
+
 // Reads the selector's position, which is that of the use.
 static Wish *add(const Selector *s, Wishes *wishes, Value value, int a, int x, int y) {
     if (!value || is_immediate(s, value) || a + x + y == 0)
         return NULL;
     Value root = s->roots[value];
-    Wish *wish = wishes->items;
-    for (Wish *at = wishes->items; at < wishes->items + WISH_COUNT && wish->root != root; at++)
-        wish = at->root == root || total(at) < total(wish) ? at : wish;
-    if (wish->root != root)
+    Wish *wish = (Wish *)find_wish(wishes, root);
+    if (!wish->root) {
+        wish = weakest(wishes);
         *wish = (Wish){root, .outlives = is_live_after(s->m, value, s->position)};
-    const int gains[] = {a, x, y};
-    for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
-        int gain = wish->gain[reg] + gains[reg];
-        wish->gain[reg] = (uint8_t)(gain < MOST_GAIN ? gain : MOST_GAIN);
     }
+    raise_gain(wish, REGISTER_A, a);
+    raise_gain(wish, REGISTER_X, x);
+    raise_gain(wish, REGISTER_Y, y);
     return wish;
 }
 
@@ -70,6 +89,8 @@ static void add_for(const Selector *s, Wishes *wishes, Value value, Register reg
 
 static void lose(Wishes *wishes, unsigned mask) {
     for (Wish *wish = wishes->items; mask && wish < wishes->items + WISH_COUNT; wish++) {
+        if (!wish->root)
+            continue;
         for (unsigned rest = mask; rest; rest &= rest - 1)
             wish->gain[__builtin_ctz(rest)] = 0;
         wish->root = total(wish) ? wish->root : 0;
@@ -131,8 +152,7 @@ static void step_back(const Selector *s, Wishes *wishes, Value value) {
     Wish own = take(s, wishes, value);
     bool is_for_index = own.gain[X] > own.gain[A] || own.gain[Y] > own.gain[A];
     if (inst->op == OP_CALL || inst->op == OP_ASM || inst->op == OP_RETURN) {
-        lose(wishes,
-             inst->op == OP_ASM ? s->m->written[inst->number].changes : (unsigned)inst->number);
+        lose(wishes, machine_changes(s->m, inst));
         for (Register reg = 0; reg < REGISTER_COUNT; reg++)
             lose(wishes, inst->in[reg] ? 1U << reg : 0);
         for (Register reg = 0; reg < REGISTER_COUNT; reg++)
@@ -174,6 +194,8 @@ static void add_successor(const Selector *s, Wishes *wishes, BlockId id, int sid
         }
     }
     for (const Wish *wish = ahead.items; wish < ahead.items + WISH_COUNT; wish++) {
+        if (!wish->root)
+            continue;
         Value value = value_on_edge(s, next, block->entry[side], wish->root);
         bool is_new = !find_wish(wishes, s->roots[value])->root;
         Wish *added = add(s, wishes, value, wish->gain[A] * share / 16, wish->gain[X] * share / 16,

@@ -42,7 +42,7 @@ typedef struct {
 } Reducer;
 
 typedef struct {
-    Reducer *reducer;
+    const Reducer *reducer;
     Function *f;
     LoopId id;
     const Loop *loop;
@@ -162,10 +162,9 @@ static void join_family(Induction *s, Member *member) {
         return;
     }
     Candidate *candidate = &s->candidates[at];
-    if (at == s->candidate_count++)
-        *candidate = (Candidate){linear->family, .constant = linear->constant};
-    else
-        s->candidate_count--;
+    if (at == s->candidate_count)
+        s->candidates[s->candidate_count++] =
+            (Candidate){linear->family, .constant = linear->constant};
     const Cycles *costs = &s->f->cpu->cycles;
     float runs = ir_block(s->f, ir_inst(s->f, member->value)->block)->frequency /
                  ir_block(s->f, s->loop->header)->frequency;
@@ -337,13 +336,7 @@ static uint32_t choose_successor(const Induction *s) {
 
 static void reduce_loop(Reducer *r, LoopId id) {
     Function *f = r->f;
-    Induction s;
-    s.reducer = r;
-    s.f = f;
-    s.id = id;
-    s.loop = &f->loops.items[id];
-    s.member_count = s.candidate_count = 0;
-    s.needs_counter = false;
+    Induction s = {r, f, id, .loop = &f->loops.items[id]};
     if (!find_counter(&s))
         return;
     if (!r->uses.count)

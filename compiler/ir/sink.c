@@ -30,24 +30,24 @@ static void move_to_start(Function *f, Value value, BlockId block) {
     ir_insert(f, value, block, after);
 }
 
+static bool can_sink(const Function *f, const Inst *inst, BlockId to, bool changes_memory) {
+    const Block *block = ir_block(f, inst->block);
+    if (inst->flags & INST_FOLLOWS)
+        return to && to != SEVERAL && ir_block(f, to)->frequency < block->frequency;
+    bool is_pure = op_is_arithmetic(inst->op) || inst->op == OP_LOAD;
+    return is_pure && !changes_memory && !inst->carry && block->next[1] &&
+           !(inst->flags & (INST_GIVES_CARRY | INST_SHARED)) &&
+           (to == block->next[0] || to == block->next[1]) && ir_block(f, to)->edge_count == 1;
+}
+
 // Backwards, so that a value's users have already moved.
 static void sink_from(Function *f, BlockId *used_in, BlockId id) {
-    const Block *block = ir_block(f, id);
     bool changes_memory = false;
-    for (Value value = block->last, previous; value; value = previous) {
-        Inst *inst = ir_inst(f, value);
+    for (Value value = ir_block(f, id)->last, previous; value; value = previous) {
+        const Inst *inst = ir_inst(f, value);
         previous = inst->previous;
-        BlockId to = used_in[value];
-        bool is_pure = op_is_arithmetic(inst->op) || inst->op == OP_LOAD;
-        if (inst->flags & INST_FOLLOWS && to && to != SEVERAL &&
-            ir_block(f, to)->frequency < block->frequency) {
-            move_to_start(f, value, to);
-        } else if (is_pure && !changes_memory && !inst->carry && block->next[1] &&
-                   !(inst->flags & (INST_GIVES_CARRY | INST_SHARED)) &&
-                   (to == block->next[0] || to == block->next[1]) &&
-                   ir_block(f, to)->edge_count == 1) {
-            move_to_start(f, value, to);
-        }
+        if (can_sink(f, inst, used_in[value], changes_memory))
+            move_to_start(f, value, used_in[value]);
         // Past a new state of a cell, an operand's old one would need a copy.
         changes_memory |= (inst->op >= OP_STORE && inst->op <= OP_ASM) || inst->op == OP_COPY;
         note_operands(f, used_in, value);

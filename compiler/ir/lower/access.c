@@ -43,7 +43,8 @@ static bool index_by_row(Lowerer *l, Inst *access, const Place *place) {
                            ? added_byte(f, place->index, row->product)
                            : 0;
         uint32_t count = column ? place->region.span / row->factor + 1 : 0;
-        if (count < 2 || count > MOST_ROWS || !lower_pays(l, 2.F * f->cpu->cycles.add, 2 * count))
+        if (count < 2 || count > MOST_ROWS ||
+            !lower_pays(l, (float)(2 * f->cpu->cycles.add), 2 * count))
             continue;
         Rows rows = {symbol, (uint16_t)(place->region.offset + place->bias), (uint16_t)row->factor,
                      (uint16_t)count, false};

@@ -168,6 +168,13 @@ static const Case cases[] = {
             "FrameCame := false; FrameCame := false; if FrameCame then begin WaitForNmi; "
             "Scroll.SetScroll(0, 9) end else WaitForNmi;"}),
      true, "races: frame *nes.wait_frame*differs in the scroll*"},
+    {"an NMI that overruns only inside a call", UPDATING("", "nes.set_scroll(N, 0);"),
+     EDITS({"scroll.nsp", "SetScroll", "Spare := CurrentScroll xor 1;",
+            "ScrollY[0] := 9; ScrollY[0] := 0; Spare := CurrentScroll xor 1;"},
+           {"scroll.nsp", "WriteScroll", "Pair := ShownPair;",
+            "Pair := ShownPair; if ScrollY[0] = 9 then asm\n ldx #50\n .bound 2\n@delay:\n dex\n"
+            " bne @delay\nend;"}),
+     true, "races: frame *nes.set_scroll*the map promises*"},
 
     {"transfers are sound", .source = COPYING},
     {"a transfer to the wrong address", COPYING, BEFORE_COPY("asm ora #1 end;"),

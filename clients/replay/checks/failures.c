@@ -19,10 +19,11 @@ static const char *format_message(Arena *arena, const char *format, va_list argu
 
 // Counts the failure, and says whether it is new enough to be described.
 static bool count(Replay *replay, const Failure *failure) {
-    if (replay->is_forked) // a fork moves the beam, so only what does not depend on time counts
+    // A fork moves the beam, so the main thread's writes come at no true time. Its NMIs start with
+    // VBlank as any other does.
+    if (replay->is_forked)
         return !replay->fork_failure &&
-               (failure->check == CHECK_QUEUE || failure->check == CHECK_SHADOW ||
-                failure->check == CHECK_CPU);
+               (failure->check != CHECK_UNSAFE_WRITES || replay->now.nmi.depth);
     replay->totals.failures[failure->check]++;
     unsigned kept = 0;
     for (uint32_t i = 0; i < replay->failures.count; i++) {

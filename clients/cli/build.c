@@ -147,7 +147,7 @@ static Digest fingerprint(Arena *arena, const Job *job) {
         text_append(&all, request->files[i].name, strlen(request->files[i].name) + 1);
         text_append(&all, &digest, sizeof digest);
     }
-    return digest_of((Bytes){(const uint8_t *)all.data, all.size});
+    return digest_of(text_bytes(&all));
 }
 
 // Builds unless the inputs are those of `*last`, since writing the ROM itself changes a folder.

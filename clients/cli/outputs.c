@@ -22,7 +22,7 @@ static bool was_asked_for(const CompileOptions *options, const char *suffix) {
 }
 
 static Bytes content_of(Arena *arena, const char *suffix, const char *text) {
-    Bytes content = {(const uint8_t *)text, strlen(text)};
+    Bytes content = string_bytes(text);
     if (!text_ends_with(suffix, ".png"))
         return content;
     uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(content.size) + 1);

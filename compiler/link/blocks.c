@@ -24,7 +24,7 @@ static const char *describe_call(const Linker *l, const char *name, Span at) {
     Text text = {.arena = l->build->arena};
     text_add(&text, name);
     text_add(&text, " at ");
-    source_show(&text, (Bytes){(const uint8_t *)file, strlen(file)});
+    source_show(&text, string_bytes(file));
     text_add(&text, ":");
     print_number(&text, source_position(l->build, at.file, at.start).line, 0);
     return text.data;

@@ -23,7 +23,7 @@ static void add_string(const Linker *l, Text *text, const char *string) {
         return;
     }
     Text shown = {.arena = l->scratch};
-    source_show(&shown, (Bytes){(const uint8_t *)string, strlen(string)});
+    source_show(&shown, string_bytes(string));
     text_add(text, "\"");
     for (const char *at = text_string(&shown); *at;) {
         size_t plain = strcspn(at, "\"\\");

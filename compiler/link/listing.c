@@ -31,7 +31,7 @@ static void quote_source(Lister *lister, Span span) {
     quote.size = quote.size < LONGEST_QUOTE ? quote.size : LONGEST_QUOTE;
     const char *name = build->sources.items[span.file].name;
     text_add(lister->text, "    ; ");
-    source_show(lister->text, (Bytes){(const uint8_t *)name, strlen(name)});
+    source_show(lister->text, string_bytes(name));
     text_printf(lister->text, ":%u  ", line);
     source_show(lister->text, quote);
     text_add(lister->text, "\n");

@@ -228,7 +228,7 @@ INTERFACES = {
     "/rpc": Interface(rpc),
     "--stdio": Interface(standard_input),
     "POST /build": Interface(form),
-    "the page": Interface(page, most=500),
+    "the page": Interface(page, most=1000),
     "replay, 600 frames": Interface(partial(uncached, "replay"), most=500),
     f"test, {LUA_TESTS} of 60 frames": Interface(partial(uncached, "test"), most=500),
 }

@@ -63,7 +63,7 @@ static Number look_up_division(Lowerer *l, Value a, unsigned divisor, bool wants
     return result;
 }
 
-// A counter that goes round has seldom passed its end.
+// A counter that goes round has seldom passed its end. The worst case gets longer.
 static Number wrap_around(Lowerer *l, Value a, unsigned divisor) {
     Function *f = l->f;
     uint32_t slot = slots_add(l, 1);
@@ -88,7 +88,8 @@ static Number divide_byte(Lowerer *l, Value a, unsigned divisor, bool wants_rema
     while (divisor << steps <= most)
         steps++;
     Value rest;
-    if (wants_remainder && steps > 2 && ir_has_constant(f, a, OP_ADD, &rest, &term) && term == 1)
+    if (wants_remainder && steps > 2 && ir_has_constant(f, a, OP_ADD, &rest, &term) && term == 1 &&
+        l->instance->thread == THREAD_MAIN)
         return wrap_around(l, a, divisor);
     unsigned step = cycles->add + (wants_remainder ? 1 : cycles->add + 1U);
     if (steps > 2 &&

@@ -156,7 +156,9 @@ static void search(Lowerer *l, Case *c, const Range *ranges, uint32_t count, int
         flow_jump(l, &c->otherwise);
         return;
     }
-    uint32_t half = find_middle(ranges, count);
+    // In the interrupt only the longest way counts.
+    bool is_timed = l->instance->thread == THREAD_INTERRUPT;
+    uint32_t half = !is_timed ? find_middle(ranges, count) : count == 2 ? 0 : count / 2;
     const Range *middle = &ranges[half];
     Label rest = {0}, below = {0}, above = {0};
     bool has_below = middle->low > least, has_above = middle->high < most;

@@ -13,7 +13,7 @@ TOLERANCE = 1.02
 
 
 def main() -> int:
-    paths = kernels("common") | kernels("kernels")
+    paths = kernels("common") | kernels("kernels") | kernels("held_out")
     now = dict(zip(paths, measure(paths.values()), strict=True))
     stored = {name: Figures(**old) for name, old in json.loads(STORED.read_text()).items()}
     before = now | stored

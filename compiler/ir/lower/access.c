@@ -14,21 +14,29 @@ static void use_pointer(Function *f, Inst *access, Number address, Value index) 
     access->number = 0;
 }
 
+static bool is_same(const Function *f, Value a, Value b) {
+    return ir_root(f, a) == ir_root(f, b);
+}
+
 // The byte that has been added to `word` to make `index`, or 0 if that is not how it was made.
 static Value added_byte(Function *f, Number index, Number word) {
-    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
-    if (index.low == word.low && index.high == word.high)
+    Inst high = *ir_inst(f, index.high), low = *ir_inst(f, index.low);
+    bool is_sum = low.op == OP_ADD && !low.carry;
+    if (!is_same(f, index.high, word.high))
+        is_sum &= high.op == OP_ADD && high.carry == index.low &&
+                  is_same(f, high.in[0], word.high) && ir_constant(f, high.in[1]) == 0;
+    else if (is_same(f, index.low, word.low))
         return ir_const(f, 0);
-    bool is_sum = low->op == OP_ADD && !low->carry;
-    if (index.high == word.high)
-        is_sum = low->flags & INST_IS_SUM || (is_sum && low->carry_out == CARRY_CLEAR);
     else
-        is_sum &= high->op == OP_ADD && high->carry == index.low && high->in[0] == word.high &&
-                  ir_constant(f, high->in[1]) == 0;
-    return !is_sum                  ? 0
-           : low->in[0] == word.low ? low->in[1]
-           : low->in[1] == word.low ? low->in[0]
-                                    : 0;
+        is_sum = low.flags & INST_IS_SUM || (is_sum && low.carry_out == CARRY_CLEAR);
+    for (int i = 0; is_sum && i < 2; i++)
+        if (is_same(f, low.in[i], word.low))
+            return low.in[!i];
+    if (!is_sum || !is_same(f, index.high, word.high) || ir_constant(f, low.in[1]) < 0)
+        return 0;
+    // A constant term has gone outside the sum. With no carry in either, it fits the byte too.
+    Value rest = added_byte(f, (Number){low.in[0], index.high}, word);
+    return rest ? ir_binary(f, OP_ADD, rest, low.in[1]) : 0;
 }
 
 // A row of a large array is found in a table of addresses, and the column is the index.

@@ -120,7 +120,7 @@ typedef struct {
     SymbolId counter;
     Changes changes;
     uint32_t depths[MOST_WRITES]; // as `changes.written`: which of its indexes the counter is
-    uint32_t size;
+    Rounds rounds;
 } Independence;
 
 // How many steps from its variable a place first has the counter itself as an index; 0 if never.
@@ -133,6 +133,19 @@ static uint32_t counter_depth(const Independence *s, const Node *place) {
         depth = is_counter ? 1 : depth + (depth > 0);
     }
     return depth;
+}
+
+// Whether it lies among more elements than a byte can tell, and not just the counter says where.
+static bool needs_pointer(const Independence *s, const Node *place) {
+    uint32_t elements = 1, indexes = 0;
+    for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
+        if (place->kind != NODE_INDEX || node_at(s->l, place->b)->kind == NODE_CONSTANT)
+            continue;
+        const Type *array = type_of(s->l, place->a);
+        elements *= array->kind == KIND_ARRAY ? layout_length(array) : 257;
+        indexes++;
+    }
+    return elements > 256 && indexes > 1;
 }
 
 static bool is_independent(Independence *s, NodeId list);
@@ -155,7 +168,8 @@ static bool is_independent_place(Independence *s, NodeId id) {
             return false;
         s->depths[target] = depth;
     }
-    s->size += plan_node_size(l->plan, &(Node){NODE_VARIABLE, .type = node_at(l, id)->type});
+    s->rounds.size += plan_node_size(l->plan, &(Node){NODE_VARIABLE, .type = node_at(l, id)->type});
+    s->rounds.needs_pointer |= needs_pointer(s, node_at(l, id));
     for (const Node *part = node_at(l, id); part->kind != NODE_VARIABLE; part = node_at(l, part->a))
         if (!is_independent(s, part->b))
             return false;
@@ -173,7 +187,7 @@ static bool is_sum(const Independence *s, const Node *node) {
 static bool is_independent(Independence *s, NodeId list) {
     FOR_EACH_NODE (id, s->l->plan->program, list) {
         const Node *node = node_at(s->l, id);
-        s->size += node->kind > NODE_FIELD ? plan_node_size(s->l->plan, node) : 0;
+        s->rounds.size += node->kind > NODE_FIELD ? plan_node_size(s->l->plan, node) : 0;
         if (node->kind <= NODE_FIELD) {
             if (!is_independent_place(s, id))
                 return false;
@@ -188,8 +202,10 @@ static bool is_independent(Independence *s, NodeId list) {
     return true;
 }
 
-uint32_t rounds_are_independent(Lowerer *l, const Node *loop) {
+Rounds rounds_examine(Lowerer *l, const Node *loop) {
     Independence s = {l, plan_root(l->plan, loop->a), .changes = changes_start(l, 0)};
     changes_add(l, &s.changes, loop->d);
-    return s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d) ? s.size + 1 : 0;
+    s.rounds.are_independent =
+        s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d);
+    return s.rounds;
 }

@@ -11,7 +11,7 @@ typedef struct {
     bool is_signed;
     uint32_t trips;  // 0 if not constant
     uint32_t copies; // of the body in each round
-    uint32_t size;   // of the body, if its rounds are independent; else 0
+    Rounds rounds;
     Changes changes;
     Label done;
 } Counted;
@@ -108,7 +108,7 @@ static Counter improve_counter(Counted *c, Counter counter) {
     int32_t start = number_constant(f, first);
     bool ends_by_itself =
         start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
-    if (c->step > 0 && ends_by_itself && c->copies == 1 && c->size)
+    if (c->step > 0 && ends_by_itself && c->copies == 1 && c->rounds.are_independent)
         return count_towards(f, last, first, -1, false);
     return counter;
 }
@@ -272,8 +272,9 @@ static uint32_t constant_trips(const Counted *c) {
 static void lower_freely(Counted *c) {
     Lowerer *l = c->l;
     if (c->trips != c->copies && c->changes.mentions_watched && plan_runs(l->plan, "counters"))
-        c->size = rounds_are_independent(l, c->node);
-    uint32_t parts = c->size && c->trips ? choose_parts(l, c->trips, c->size) : 1;
+        c->rounds = rounds_examine(l, c->node);
+    bool has_parts = c->trips && c->rounds.are_independent && !c->rounds.needs_pointer;
+    uint32_t parts = has_parts ? choose_parts(l, c->trips, c->rounds.size) : 1;
     if (c->trips == c->copies || c->trips == parts)
         for (uint32_t i = 0; i < c->trips && flow_settle(l); i++)
             run_body(c, number_plus(l->f, c->from, c->step * (int32_t)i));

@@ -204,8 +204,15 @@ void changes_add(Lowerer *l, Changes *changes, NodeId list);
 bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable);
 // Call in a new header.
 void changes_carry(Lowerer *l, const Changes *changes);
-// If the rounds of a `for` loop give the same result in any order, the size of its body; else 0.
-uint32_t rounds_are_independent(Lowerer *l, const Node *loop);
+
+// The rounds of a `for` loop.
+typedef struct {
+    bool are_independent; // they give the same result in any order. If so:
+    bool needs_pointer;
+    uint32_t size;
+} Rounds;
+
+Rounds rounds_examine(Lowerer *l, const Node *loop);
 
 // statements.c, counted.c
 void lower_origin(Lowerer *l, const Node *node);

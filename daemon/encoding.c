@@ -29,10 +29,6 @@ bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes) {
            base64_decode_final(&context);
 }
 
-Bytes bytes_of(const char *string) {
-    return (Bytes){(const uint8_t *)string, strlen(string)};
-}
-
 Digest digest_of(Bytes bytes) {
     Hash hash;
     sha256_init(&hash);
@@ -59,8 +55,8 @@ bool digest_from_hex(const char *text, Digest *digest) {
 Hash hash_start(const char *purpose) {
     Hash hash;
     sha256_init(&hash);
-    hash_add(&hash, bytes_of(compiler_digest));
-    hash_add(&hash, bytes_of(purpose));
+    hash_add(&hash, string_bytes(compiler_digest));
+    hash_add(&hash, string_bytes(purpose));
     return hash;
 }
 
@@ -79,7 +75,7 @@ Digest hash_finish(Hash *hash) {
 
 Digest cache_digest(const char *purpose, Bytes key) {
     Hash hash = hash_start(purpose);
-    hash_add(&hash, bytes_of(service_digest));
+    hash_add(&hash, string_bytes(service_digest));
     hash_add(&hash, key);
     return hash_finish(&hash);
 }

@@ -7,7 +7,6 @@
 // Of the sources that decide how the cache's values are laid out.
 extern const char service_digest[];
 
-Bytes bytes_of(const char *string);
 bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes);
 bool digest_from_hex(const char *text, Digest *digest);
 

@@ -116,7 +116,7 @@ static Bytes lift(Lifted *lifted, Bytes text) {
     if (!lifted->strings.count)
         return text;
     text_append(&rest, copied, (size_t)(end - copied));
-    return (Bytes){(const uint8_t *)rest.data, rest.size};
+    return text_bytes(&rest);
 }
 
 static Bytes unescaped(Arena *arena, Bytes inside) {

@@ -119,14 +119,14 @@ static size_t root_length(const CompileRequest *compile) {
 }
 
 static void hash_name(Hash *hash, const char *name, size_t root) {
-    hash_add(hash, bytes_of(name + strnlen(name, root)));
+    hash_add(hash, string_bytes(name + strnlen(name, root)));
 }
 
 static void hash_options(Hash *hash, const CompileOptions *options, size_t root) {
     for (const Option *option = option_table; option < option_table + option_count; option++) {
         Names values = option_values(option, options);
         for (size_t i = 0; i < values.count; i++) {
-            hash_add(hash, bytes_of(option->name));
+            hash_add(hash, string_bytes(option->name));
             hash_name(hash, values.items[i], option->path == NAMES_NO_PATH ? 0 : root);
         }
     }
@@ -144,13 +144,13 @@ void request_identify(Arena *arena, BuildRequest *request) {
     hash_name(&hash, compile->entry, root);
     hash_options(&hash, &compile->options, root);
     for (size_t i = 0; i < compile->file_count; i++) {
-        hash_add(&hash, bytes_of("file"));
+        hash_add(&hash, string_bytes("file"));
         hash_name(&hash, compile->files[i].name, root);
         hash_add(&hash, (Bytes){request->digests[i].bytes, DIGEST_SIZE});
     }
     for (size_t i = 0; i < compile->runtime_override_count; i++) {
-        hash_add(&hash, bytes_of("runtime"));
-        hash_add(&hash, bytes_of(compile->runtime_overrides[i].name));
+        hash_add(&hash, string_bytes("runtime"));
+        hash_add(&hash, string_bytes(compile->runtime_overrides[i].name));
         hash_add(&hash, compile->runtime_overrides[i].content);
     }
     Digest id = hash_finish(&hash);
@@ -158,7 +158,7 @@ void request_identify(Arena *arena, BuildRequest *request) {
     Text key = {.arena = arena};
     text_append(&key, id.bytes, DIGEST_SIZE);
     text_append(&key, compile->entry, root);
-    request->result_key = cache_digest("result", (Bytes){(uint8_t *)key.data, key.size});
+    request->result_key = cache_digest("result", text_bytes(&key));
 }
 
 static Bytes json_bytes(const json_t *string) {

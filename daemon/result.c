@@ -13,19 +13,22 @@ const char *const cached_kind_names[CACHED_KIND_COUNT] = {
 
 static const char ok_start[] = "{\"ok\":true";
 
-static void add_key(Text *text, const char *key) {
-    text_add(text, text->data[text->size - 1] == '{' ? "\"" : ",\"");
+// Inline, so that a key is copied as a constant.
+static inline void add_key(Text *text, const char *key) {
+    if (text->data[text->size - 1] != '{')
+        text_add(text, ",");
+    text_add(text, "\"");
     text_add(text, key);
     text_add(text, "\":");
 }
 
-static void add_string(Text *text, const char *key, const char *value) {
+static inline void add_string(Text *text, const char *key, const char *value) {
     add_key(text, key);
     text_add_json(text, value ? value : "");
 }
 
 // A result holds thousands of numbers, and printf would be most of its cost.
-static void add_number(Text *text, const char *key, uint32_t value) {
+static inline void add_number(Text *text, const char *key, uint32_t value) {
     char digits[10], *first = digits + sizeof digits;
     do
         *--first = (char)('0' + value % 10);
@@ -126,8 +129,8 @@ static void add_debug(Text *text, const char *json) {
 
 void result_write_body(Text *text, const BuildResult *result, const char *build_id, bool with_rom) {
     const CompileResult *compiled = &result->compiled;
-    // Enough for the usual ROM, map and lists, so that the ROM's text is not moved.
-    text_reserve(text, with_rom ? 2 * compiled->rom.size : 0);
+    // The lists say about as much as the map. With room for all, no text is moved.
+    text_reserve(text, 2 * compiled->rom.size + (compiled->map ? 3 * strlen(compiled->map) : 0));
     text_add(text, compiled->ok ? ok_start : "{\"ok\":false");
     add_string(text, "compiler", result->compiler ? result->compiler : compiler_digest);
     add_string(text, "build_id", build_id);

@@ -122,7 +122,7 @@ static void read_rom(Reader *reader, const json_t *object, Bytes *rom) {
     if (!encoded && !expected)
         return;
     reader->failed |=
-        !encoded || !expected || !bytes_from_base64(reader->arena, bytes_of(encoded), rom);
+        !encoded || !expected || !bytes_from_base64(reader->arena, string_bytes(encoded), rom);
     Digest digest = digest_of(*rom);
     reader->failed = reader->failed || strcmp(digest_hex(&digest).text, expected) != 0;
 }
@@ -159,7 +159,7 @@ bool result_read_body(Arena *arena, Bytes body, BuildResult *result) {
     Text text = {.arena = arena};
     text_append(&text, body.data, body.size);
     text_add(&text, "}");
-    json_t *object = json_text_load((Bytes){(const uint8_t *)text.data, text.size}, 0, NULL);
+    json_t *object = json_text_load(text_bytes(&text), 0, NULL);
     bool is_read = read_result(arena, object, result);
     json_decref(object);
     return is_read;

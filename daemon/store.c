@@ -116,7 +116,7 @@ static void read_group(Group *group, Blob *blob) {
 }
 
 static Digest key_of(const Group *group) {
-    return cache_digest("group", bytes_of(group->name));
+    return cache_digest("group", string_bytes(group->name));
 }
 
 static void save_group(const Store *store, Group *group) {

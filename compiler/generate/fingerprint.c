@@ -9,7 +9,7 @@
 #include <nettle/sha2.h>
 
 // A constant's data is written out up to this size, and digested past it.
-enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 2 << 10 };
+enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 4 << 10, USUAL_COUNT = 256 };
 
 struct Fingerprinter {
     const Unit *unit;
@@ -29,17 +29,17 @@ typedef struct {
     bool meets_shared;
 } Walk;
 
-static void put(Walk *w, uint32_t number) {
+static inline void put(Walk *w, uint32_t number) {
     put_number(&w->key, number);
 }
 
-static void give_number(Walk *w, MetKind kind, uint32_t id) {
+static inline void give_number(Walk *w, MetKind kind, uint32_t id) {
     w->numbers[kind][id] = w->print->met[kind].count;
     VECTOR_PUSH(w->arena, w->print->met[kind], id);
 }
 
 // Writes its number. Returns whether it is new, and so has to be described.
-static bool meet(Walk *w, MetKind kind, uint32_t id) {
+static inline bool meet(Walk *w, MetKind kind, uint32_t id) {
     bool is_new = id && !w->numbers[kind][id];
     if (is_new)
         give_number(w, kind, id);
@@ -48,12 +48,11 @@ static bool meet(Walk *w, MetKind kind, uint32_t id) {
 }
 
 static void put_type(Walk *w, TypeId id) {
-    if (!meet(w, MET_TYPE, id) || id <= TYPE_BOOLEAN) {
-        put(w, id <= TYPE_BOOLEAN ? id : 0);
+    if (!meet(w, MET_TYPE, id))
         return;
-    }
     const Type *type = plan_type(w->plan, id);
-    put(w, TYPE_BOOLEAN + 1 + type->kind);
+    put(w, id <= TYPE_BOOLEAN ? id : 0);
+    put(w, type->kind);
     put(w, type->size);
     put(w, (uint32_t)type->low);
     put(w, (uint32_t)type->high);
@@ -158,14 +157,19 @@ static void put_assembly(Walk *w, const Node *node) {
     }
 }
 
+_Static_assert(TYPE_BOOLEAN + 1 < 8, "a node's head has three bits for its type");
+
 static void put_nodes(Walk *w, NodeId first) {
     FOR_EACH_NODE (id, w->plan->program, first) {
         const Node *node = plan_node(w->plan, id);
         give_number(w, MET_NODE, id);
-        put(w, node->kind);
-        put(w, (uint32_t)((w->plan->copies[id] << 8 | node->op) << 5 | !node->a << 4 |
-                          !node->b << 3 | !node->c << 2 | !node->d << 1 | !node->next));
-        put_type(w, node->type);
+        // Most nodes have one of the first types, which need no number.
+        TypeId type = node->type <= TYPE_BOOLEAN ? node->type : TYPE_BOOLEAN + 1;
+        int links = !node->a << 4 | !node->b << 3 | !node->c << 2 | !node->d << 1 | !node->next;
+        uint8_t head[] = {node->kind, node->op, w->plan->copies[id], (uint8_t)(type << 5 | links)};
+        text_append(&w->key, head, sizeof head);
+        if (type > TYPE_BOOLEAN)
+            put_type(w, node->type);
         if (node->kind == NODE_VARIABLE)
             put_symbol(w, (SymbolId)node->value);
         else if (node->kind == NODE_CALL)
@@ -252,10 +256,13 @@ Fingerprint *fingerprint_take(Fingerprinter *printer, const Instance *instance) 
               .carried = ARENA_ARRAY(arena, uint64_t, plan->effect_words)};
     w.print->printer = printer;
     text_reserve(&w.key, USUAL_KEY);
-    for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++)
+    for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++) {
+        w.print->met[kind].items = arena_take(arena, USUAL_COUNT * sizeof(uint32_t));
+        w.print->met[kind].capacity = USUAL_COUNT;
         give_number(&w, kind, 0);
+    }
     put_instance(&w, instance);
-    w.print->key = (Bytes){(const uint8_t *)w.key.data, w.key.size};
+    w.print->key = text_bytes(&w.key);
     fingerprint_close(w.print);
     return w.print;
 }

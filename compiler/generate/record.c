@@ -290,7 +290,7 @@ Bytes record_make(Unit *unit, const Fingerprint *print, const Generated *made) {
     fingerprint_close(print);
     for (uint32_t i = 0; i < r.known.count; i++)
         unit->numbers.items[r.known.items[i]] = 0;
-    return (Bytes){(const uint8_t *)r.text.data, r.text.size};
+    return text_bytes(&r.text);
 }
 
 // Making the instance will ask for the same frames first, since all answers so far were the same.

@@ -92,7 +92,7 @@ static const Token *find_token(const Tokens *tokens, const char *authorization) 
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return NULL;
     const char *start = authorization + strlen(scheme);
-    Bytes token = bytes_of(start + strspn(start, " \t"));
+    Bytes token = string_bytes(start + strspn(start, " \t"));
     while (token.size && strchr(" \t", token.data[token.size - 1]))
         token.size--;
     return tokens_find(tokens, token);

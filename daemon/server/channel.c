@@ -74,11 +74,11 @@ Blob *job_encode(Arena *arena, const BuildRequest *request) {
     size_t file_count = compile->file_count;
     Bytes *fields = ARENA_ARRAY(arena, Bytes, 4 + 2 * file_count), *end = fields;
     *end++ = (Bytes){(const uint8_t *)&file_count, sizeof file_count};
-    *end++ = bytes_of(request->id.text);
-    *end++ = bytes_of(compile->entry);
-    *end++ = bytes_of(options_to_json(arena, &compile->options));
+    *end++ = string_bytes(request->id.text);
+    *end++ = string_bytes(compile->entry);
+    *end++ = string_bytes(options_to_json(arena, &compile->options));
     for (size_t i = 0; i < file_count; i++) {
-        *end++ = bytes_of(compile->files[i].name);
+        *end++ = string_bytes(compile->files[i].name);
         *end++ = compile->files[i].content;
     }
     return join_fields(fields, end);
@@ -93,7 +93,7 @@ Blob *values_encode(Cache *cache, uint64_t tenant, Bytes keys) {
         Blob *value = cache_get(cache, &(CacheKey){tenant, ((const Digest *)keys.data)[i]});
         bool fits = value && value->size <= room;
         held[i] = fits ? blob_retain(value) : NULL;
-        fields[i] = fits ? (Bytes){value->data, value->size} : bytes_of("");
+        fields[i] = fits ? (Bytes){value->data, value->size} : string_bytes("");
         room -= fields[i].size;
         blob_release(value);
     }

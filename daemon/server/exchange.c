@@ -146,8 +146,8 @@ void reply_add(Exchange *exchange, Reply *reply, Bytes piece) {
 
 void reply_refusal_as_text(Exchange *exchange, Reply *reply) {
     reply->content_type = "text/plain; charset=utf-8";
-    reply_add(exchange, reply, bytes_of(exchange->refusal.message));
-    reply_add(exchange, reply, bytes_of("\n"));
+    reply_add(exchange, reply, string_bytes(exchange->refusal.message));
+    reply_add(exchange, reply, string_bytes("\n"));
 }
 
 static size_t total_size(const Reply *reply) {

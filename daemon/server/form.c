@@ -256,7 +256,7 @@ static void write_reply(Exchange *exchange, Reply *reply) {
         add_diagnostics(&text, &result.compiled);
     }
     reply->content_type = "text/plain; charset=utf-8";
-    reply_add(exchange, reply, bytes_of(text_string(&text)));
+    reply_add(exchange, reply, string_bytes(text_string(&text)));
 }
 
 const Protocol form_protocol = {read_body, write_reply, reply_refusal_as_text};

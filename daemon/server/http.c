@@ -40,14 +40,14 @@ typedef struct {
 
 static void write_health(Exchange *exchange, Reply *reply) {
     reply->content_type = "text/plain; charset=utf-8";
-    reply_add(exchange, reply, bytes_of("ok\n"));
+    reply_add(exchange, reply, string_bytes("ok\n"));
 }
 
 static void write_metrics(Exchange *exchange, Reply *reply) {
     Text text = {.arena = &exchange->arena};
     metrics_write(&text, exchange->server);
     reply->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    reply_add(exchange, reply, bytes_of(text.data));
+    reply_add(exchange, reply, string_bytes(text.data));
 }
 
 // `make_response` supplies the file, without a copy.

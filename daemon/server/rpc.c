@@ -58,7 +58,7 @@ static void fail_whole(Exchange *exchange, int code, const char *message) {
 }
 
 static void read_body(Exchange *exchange) {
-    Bytes body = exchange->body ? (Bytes){exchange->body, exchange->body_size} : bytes_of("");
+    Bytes body = exchange->body ? (Bytes){exchange->body, exchange->body_size} : string_bytes("");
     body = plaintext_decode(&exchange->arena, body);
     if (body.size > MAX_VALUES && json_text_count_values(body) > MAX_VALUES) {
         fail_whole(exchange, ERROR_PARAMS, "the request has more than 262,144 JSON values");
@@ -88,7 +88,7 @@ static void read_body(Exchange *exchange) {
 }
 
 static void add_text(Exchange *exchange, Reply *reply, const char *text) {
-    reply_add(exchange, reply, bytes_of(text));
+    reply_add(exchange, reply, string_bytes(text));
 }
 
 static void write_call(Exchange *exchange, Reply *reply, const Call *call) {

@@ -18,7 +18,7 @@ Tenant *tenants_get(Tenants *tenants, TenantKind kind, const char *name) {
     snprintf(wanted.name, sizeof wanted.name, "%s", name);
     // The local tenant is that of `nescd-client`, which may use the same cache file.
     if (kind != TENANT_LOCAL) {
-        Digest digest = digest_of(bytes_of(name));
+        Digest digest = digest_of(string_bytes(name));
         memcpy(&wanted.id, &digest, sizeof wanted.id);
         wanted.id += kind;
     }

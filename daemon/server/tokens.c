@@ -61,8 +61,8 @@ static const char *read_line(Tokens *tokens, Tenants *tenants, Arena *arena, cha
             return "a token is plain ASCII, without accents or no-break spaces";
     tokens->items = allocated(reallocarray(tokens->items, tokens->count + 1, sizeof(Token)));
     tokens->items[tokens->count++] =
-        (Token){salted(tokens, bytes_of(words[1])), tenants_get(tenants, TENANT_NAMED, words[0]),
-                count == 3, number};
+        (Token){salted(tokens, string_bytes(words[1])),
+                tenants_get(tenants, TENANT_NAMED, words[0]), count == 3, number};
     return NULL;
 }
 
@@ -73,7 +73,7 @@ static const char *read_lines(Tokens *tokens, Tenants *tenants, Arena *arena, FI
         text_append(&content, block, size);
     if (ferror(file) || content.size > LARGEST_FILE)
         return strerror(ferror(file) ? errno : EFBIG);
-    Bytes text = plaintext_decode(arena, (Bytes){(const uint8_t *)content.data, content.size});
+    Bytes text = plaintext_decode(arena, text_bytes(&content));
     for (unsigned number = 1; text.size; number++) {
         // Files that were joined may have a byte order mark before any line.
         Bytes taken = plaintext_decode(arena, plaintext_take_line(&text));

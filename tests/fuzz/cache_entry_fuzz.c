@@ -44,7 +44,7 @@ static void put_nowhere(void *input, const Digest *key, Blob *value) {
 static void try_group(Blob *input) {
     Store *store = store_open((Backing){input, get_input, put_nowhere});
     CompileRequest request = {.files = &(InputFile){.name = "unit"}, .file_count = 1};
-    Bytes key = bytes_of("routine"), value;
+    Bytes key = string_bytes("routine"), value;
     for (int round = 0; round < 2; round++) {
         const CompilerCache *cache = store_begin(store, &request, true);
         if (!cache->get(cache->context, CACHED_ROUTINE, "unit", key, &value)) {
@@ -62,8 +62,8 @@ static void check_result(Arena *arena, const BuildResult *result) {
     const char *text = result_to_json(arena, result, true);
     BuildResult again;
     ServiceError error;
-    bool is_read = result_from_reply(arena, bytes_of(text_format(arena, "{\"result\":%s}", text)),
-                                     &again, &error);
+    bool is_read = result_from_reply(
+        arena, string_bytes(text_format(arena, "{\"result\":%s}", text)), &again, &error);
     assert(is_read && strcmp(text, result_to_json(arena, &again, true)) == 0);
 }
 

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *string = arena_string(&arena, (const char *)data, size);
     Text quoted = {.arena = &arena};
     text_add_json(&quoted, string);
-    compare_reading((Bytes){(const uint8_t *)quoted.data, quoted.size}, JSON_DECODE_ANY);
+    compare_reading(text_bytes(&quoted), JSON_DECODE_ANY);
     json_t *read = json_loads(quoted.data, JSON_DECODE_ANY, NULL), *valid = json_string(string);
     assert(read && (!valid || json_equal(read, valid)));
     json_decref(read);

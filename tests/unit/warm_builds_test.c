@@ -163,6 +163,8 @@ static void edited_programs_build_as_they_do_cold(void **state) {
 // which mostly lies outside that routine.
 static const char *const twins[][2] = {
     {"var X: {byte|shortint} = 0; Y: {byte|shortint} = 0;", "if X < Y then Port := 1"},
+    {"var X: {word|integer} absolute $6002;", "if X < 5 then Port := 1"},
+    {"procedure Q; begin {Port|A} := A + 1; B := 0 end;", "A := 1; Q; Port := A"},
     {"var X: array[{0..7|1..8}] of byte;", "X[A] := B"},
     {"var X: array[0..{7|8}] of word;", "X[A] := W"},
     {"type R = record {P, Q|Q, P}: byte end; var X: R;", "X.P := A"},

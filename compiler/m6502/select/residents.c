@@ -153,8 +153,10 @@ void choose_residents(Selector *s, LoopId id) {
         return;
     }
     try_entry(&c, with_indexes(&c, x, y));
-    // A trial of an outer loop selects its inner ones again, so it gets fewer.
-    bool tries_all = loop->effort == EFFORT_FULL && is_innermost;
+    // A trial of an outer loop selects its inner ones again, so it gets fewer. So does a loop
+    // whose calls leave no index register alone.
+    bool tries_all =
+        loop->effort == EFFORT_FULL && is_innermost && (called & ANY_INDEX) != ANY_INDEX;
     if (tries_all) {
         try_entry(&c, with_indexes(&c, first.value, 0));
         if (second.value)

@@ -82,7 +82,7 @@ def each_layer_pays() -> bool:
     for _ in range(ROUNDS):
         with scratch() as folder:
             rounds.append(one_round(folder))
-    alone, cold, warm, restarted = map(statistics.median, zip(*rounds, strict=True))
+    alone, cold, warm, restarted = (statistics.median(row) for row in zip(*rounds, strict=True))
     print(f"{UNITS * (ROUTINES + 1)} routines, in CPU time: the compiler alone {alone:.1f} ms")
     print(f"  a new daemon with an empty cache, storing included: {cold:.1f} ms")
     return all(

@@ -37,11 +37,13 @@ static Bytes find_or_convert(Converter *converter, const AssetName *name, Kind k
     ArenaMark mark = arena_mark(c.scratch);
     Bytes key = build->request->cache ? make_key(&c, &kind) : (Bytes){0}, made;
     if (!build_cache_get(build, build->arena, CACHED_ASSET, name->file->name, key, &made)) {
+        uint32_t warnings = build->warning_count;
         made = kind.convert(&c);
-        if (made.data) {
+        // A hit would not give the warnings again.
+        if (made.data && build->warning_count == warnings)
             build_cache_put(build, CACHED_ASSET, name->file->name, key, made);
+        if (made.data)
             made.data = arena_copy(build->arena, made.data, made.size);
-        }
     }
     arena_release(c.scratch, mark);
     return made;

@@ -80,6 +80,20 @@ class Cache(DaemonCase):
         self.assertEqual(results, [without_cache(cold) for cold in cold_results(requests)])
         self.assertEqual(len({result.get("rom") for result in results}), len(requests))
 
+    def test_a_maps_warning_is_given_in_every_build(self):
+        foe = {"name": "", "object_class": "foe", "x": 9, "y": 2, "fields": {"health": "LOTS"}}
+        level = {"name": "one", "width": 1, "height": 1, "tiles": [0], "objects": [foe]}
+        project = studio.mapfab_json(studio.mapfab_project([level], [("foe", ["health"])]))
+        source = """program Art; type Spawn = record X, Health: byte end;
+            const Spawns: array of Spawn = 'w.json'; var First: Spawn; I: byte = 0;
+            begin First := Spawns[I]; nes.set_background_color(0); nes.run end."""
+        daemon = self.start("--workers", 1)
+        for denies in False, True:
+            request = params({"main.nsp": source, "w.json": project}, deny_warnings=denies)
+            result = daemon.call("build", request)
+            self.assertEqual([d["code"] for d in result["diagnostics"]], ["W6101"])
+            self.assertEqual(result["ok"], not denies)
+
     def test_the_runtimes_asm_follows_each_programs_features(self):
         calls = ["nes.set_tile(1, 2, nes.get_tile(3, 4))", "nes.tone(0, 9, 9)", "nes.fade_in(1)"]
         bodies = ["; ".join(some) for n in (1, 2, 3) for some in combinations(calls, n)]

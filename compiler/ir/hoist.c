@@ -5,6 +5,7 @@ enum {
     MOST_STORES = 48, // a loop with more keeps its loads
     TWINS_SEEN = 32,
     MOST_MOVED = 48,     // out of one loop, in which each of them is alive all the way
+    TALLEST_NEST = 8,    // each block is looked at for so many of the loops around it
     LEAST_RUNS = 2,      // for each entry, to be worth a place in memory
     LEAST_LOAD_RUNS = 5, // a load gains less
 };
@@ -132,7 +133,7 @@ void ir_hoist(Function *f) {
     LoopId *changed_in = ARENA_ARRAY(f->arena, LoopId, f->cells.count);
     for (LoopId id = f->loops.count - 1; id; id--) {
         const Loop *loop = &f->loops.items[id];
-        if (!loop->latch)
+        if (!loop->latch || loop->height > TALLEST_NEST)
             continue;
         Hoister h = {f, id, ir_edge(f, loop->header, 0).from, .changed_in = changed_in};
         for (BlockId block = loop->header; block <= loop->latch; block++)

@@ -71,10 +71,3 @@ bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b) {
         return a->flags & b->flags & INST_ADDRESSED;
     return a->object == b->object && a->first <= b->last && b->first <= a->last;
 }
-
-bool ir_loop_holds(const Function *f, LoopId loop, BlockId block) {
-    LoopId inner = ir_block(f, block)->loop;
-    while (inner > loop)
-        inner = f->loops.items[inner].parent;
-    return inner == loop;
-}

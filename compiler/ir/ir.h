@@ -113,8 +113,10 @@ typedef enum { EFFORT_LITTLE, EFFORT_SOME, EFFORT_FULL } Effort;
 typedef struct {
     BlockId header, latch;
     LoopId parent;
-    uint32_t trips; // estimated
-    uint32_t bound; // on the header's runs; 0 if unknown
+    uint32_t rank, inner_count; // the loops inside it have the ranks that follow its own
+    uint32_t height;            // of the deepest nest inside it
+    uint32_t trips;             // estimated
+    uint32_t bound;             // on the header's runs; 0 if unknown
     Effort effort;
     bool is_counted; // its latch steps a counter that meets its limit exactly, within its phi's
                      // facts
@@ -222,7 +224,11 @@ bool ir_alike(const Function *f, const Inst *a, const Inst *b);
 // Whether two accesses can touch the same byte, and whether they must.
 bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b);
 bool ir_same_address(const Function *f, const Inst *a, const Inst *b);
-bool ir_loop_holds(const Function *f, LoopId loop, BlockId block);
+
+static inline bool ir_loop_holds(const Function *f, LoopId loop, BlockId block) {
+    const Loop *outer = &f->loops.items[loop], *inner = &f->loops.items[ir_block(f, block)->loop];
+    return inner->rank - outer->rank <= outer->inner_count;
+}
 
 // Passes. `ir_clean` drops redundant phis and dead code.
 void ir_clean(Function *f);

@@ -22,6 +22,19 @@ static void claim_blocks(Function *f, LoopId id, BlockId *stack) {
     }
 }
 
+static void rank_loops(Function *f) {
+    Loop *loops = f->loops.items;
+    for (LoopId id = f->loops.count - 1; id; id--) {
+        Loop *parent = &loops[loops[id].parent];
+        loops[id].rank = parent->inner_count + 1; // from its parent's, for now
+        parent->inner_count += loops[id].inner_count + 1;
+        if (parent->height <= loops[id].height)
+            parent->height = loops[id].height + 1;
+    }
+    for (LoopId id = 1; id < f->loops.count; id++)
+        loops[id].rank += loops[loops[id].parent].rank;
+}
+
 // The side by which `block` leaves its loop, or -1.
 static int exit_side(const Function *f, const Block *block) {
     for (int side = 0; side < 2 && block->next[1]; side++)
@@ -54,6 +67,7 @@ void ir_find_loops(Function *f) {
     for (LoopId id = 1; id < f->loops.count; id++)
         if (f->loops.items[id].latch)
             claim_blocks(f, id, stack);
+    rank_loops(f);
     for (BlockId id = 1; id < f->blocks.count; id++)
         exits[ir_block(f, id)->loop] += exit_side(f, ir_block(f, id)) >= 0;
     for (BlockId id = 1; id < f->blocks.count; id++) {

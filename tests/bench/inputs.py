@@ -365,6 +365,33 @@ def nesting(count: int) -> Project:
     return routine("", opening + " end" * count)
 
 
+def nested_loops(count: int) -> Project:
+    opening = each(count, "while Cells[{n}] > Total do begin dec(Cells[{n}]);")
+    return routine("", opening + " end" * count)
+
+
+def breaks(count: int) -> Project:
+    body = each(count, "inc(Total, 3); if Total = Cells[{byte}] then break;")
+    return routine("", f"repeat {body} until Knob = Total")
+
+
+def locals_in_branches(count: int) -> Project:
+    body = "Value{n} := Cells[{byte}]; if Total > 1 then Total := Value{n};"
+    return routine(f"var {each(count, 'Value{n}: byte;')}", each(count, body))
+
+
+def waits(count: int) -> Project:
+    source = f"""program Game;
+var {each(count, "Value{n}: byte = 0;")}
+begin
+nes.set_background_color($0F);
+nes.run;
+{each(count, "inc(Value{n}); nes.wait_frame;")}
+end.
+"""
+    return Project({"main.nsp": source})
+
+
 def statements(text: str, declarations: str = "", **rest: Any) -> Callable[[int], Project]:
     return lambda count: routine(declarations, each(count, text), **rest)
 
@@ -432,6 +459,7 @@ COUNTED = {
         global_variables("if Value{n} > Total then dec(Value{n});"), 120
     ),
     "globals in loops": Counted(global_variables("while Value{n} > Total do dec(Value{n});"), 100),
+    "globals between waits": Counted(waits, 140),
     "constants": Counted(constants, 2000),
     "tables": Counted(tables, 150),
     "table elements": Counted(table_elements, 3000),
@@ -440,10 +468,14 @@ COUNTED = {
     "case labels": Counted(case_labels, 150),
     "else branches": Counted(else_branches, 90),
     "locals": Counted(local_variables, 100),
+    "locals in branches": Counted(locals_in_branches, 150),
     "parameters": Counted(parameters, 25),
     "var arguments": Counted(references, 100),
     "terms": Counted(terms, 90),
     "nesting": Counted(nesting, 12),
+    "nested loops": Counted(nested_loops, 12),
+    "breaks": Counted(breaks, 150),
+    "products": Counted(statements("Wide := Wide * Total div (Knob + {byte});"), 80),
     "assignments": Counted(statements("inc(Cells[{byte}], Total); Total := Cells[Knob];"), 150),
     "ifs": Counted(statements("if Cells[{byte}] > Total then inc(Total);"), 200),
     "loops": Counted(

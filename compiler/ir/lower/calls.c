@@ -236,7 +236,7 @@ static void store_arguments(Function *f, const Instance *callee, const Values *b
 
 static void clobber(Lowerer *l, const Values *written) {
     for (uint32_t i = 0; i < written->count; i++)
-        ir_emit(l->f, (Inst){OP_CLOBBER, .cell = written->items[i]});
+        cell_clobber(l, written->items[i]);
     for (uint32_t i = l->calls.count; i-- && !l->calls.items[i].end;)
         l->calls.items[i].end = ir_block(l->f, l->f->builder->block)->last;
 }
@@ -375,7 +375,8 @@ void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *insta
     builder_start(f, arena, plan->cpu, plan_runs(plan, "fold"));
     builder_block(f, NULL, 0, false);
     VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0, 0});
-    VECTOR_PUSH(arena, l->slots, 0);
+    slots_add(l, 1);
+    VECTOR_PUSH(arena, l->clobbered_in, 0);
     VECTOR_PUSH(arena, l->states, 0);
     Argument *arguments = ARENA_ARRAY(arena, Argument, routine->parameter_count);
     for (uint32_t i = 0; i < routine->parameter_count; i++)

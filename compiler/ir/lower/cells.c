@@ -39,12 +39,14 @@ CellId cells_of(Lowerer *l, ObjectId id) {
     for (uint32_t offset = 0; group.first && offset < object->size; offset++) {
         VECTOR_PUSH(f->arena, f->cells, (Cell){id, offset});
         VECTOR_PUSH(f->arena, l->states, 0);
+        VECTOR_PUSH(f->arena, l->clobbered_in, 0);
         clobber_at_past_calls(l, group.first + offset);
     }
     return group.first;
 }
 
 Value cell_read(Lowerer *l, CellId cell) {
+    l->clobbered_in.items[cell] = 0;
     if (!l->states.items[cell])
         l->states.items[cell] = ir_emit(l->f, (Inst){OP_FETCH, .cell = cell});
     Value state = l->states.items[cell], root = ir_root(l->f, state);
@@ -56,6 +58,7 @@ Value cell_read(Lowerer *l, CellId cell) {
 
 void cell_write(Lowerer *l, CellId cell, Value value) {
     Function *f = l->f;
+    l->clobbered_in.items[cell] = 0;
     if (l->states.items[cell] && ir_root(f, l->states.items[cell]) == ir_root(f, value))
         return;
     l->states.items[cell] = ir_emit(f, (Inst){OP_COPY, .facts = ir_facts(f, value), .in = {value},
@@ -68,6 +71,17 @@ void cells_follow(Lowerer *l, const Place *variable, Number value) {
         Inst *state = ir_inst(l->f, l->states.items[cells + variable->region.offset + i]);
         state->flags |= state->op == OP_COPY ? INST_FOLLOWS : 0;
     }
+}
+
+// One on the way here, in the same loops, has already ended every state.
+void cell_clobber(Lowerer *l, CellId cell) {
+    Function *f = l->f;
+    BlockId *latest = &l->clobbered_in.items[cell];
+    if (*latest && *latest >= f->loops.items[f->loops.count - 1].header &&
+        builder_dominates(f, *latest))
+        return;
+    ir_emit(f, (Inst){OP_CLOBBER, .cell = cell});
+    *latest = f->builder->block;
 }
 
 void cell_sync(Lowerer *l, CellId cell) {

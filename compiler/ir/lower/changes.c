@@ -11,7 +11,8 @@ static void note_written(Lowerer *l, Changes *changes, NodeId place) {
     SymbolId root = plan_root(l->plan, place);
     if (root)
         VECTOR_PUSH(l->f->arena, changes->written, root);
-    if (root && !changes->leaving)
+    uint32_t count = changes->carried.count;
+    if (root && !changes->leaving && (!count || changes->carried.items[count - 1] != root))
         VECTOR_PUSH(l->f->arena, changes->carried, root);
 }
 

@@ -7,10 +7,15 @@
 #include "compiler/ir/split.h"
 #include "compiler/ir/unit.h"
 
+// Paths share the pages of slots that have not changed between them.
+enum { PAGE_SLOTS = 32 };
+typedef const Value *Page;
+
 // A way out of a block that leads nowhere yet.
 typedef struct Path {
     Edge edge;
-    Value *slots, *states;
+    Page *pages;
+    Value *states;
     uint32_t slot_count, state_count;
     Value accesses[REMEMBERED_ACCESSES];
     struct Path *next;
@@ -79,7 +84,10 @@ typedef struct {
     Activation *activation;
     Label pending;        // where control is while no block is open; if empty, nowhere
     VECTOR(Value) slots;  // the bytes of locals; 0 is undefined
+    VECTOR(Page) pages;   // copies of those that are still true; else NULL
     VECTOR(Value) states; // by cell; 0 if only memory has it
+    // By cell: the block of its latest OP_CLOBBER, if it has had no state since.
+    VECTOR(BlockId) clobbered_in;
     CellGroup *groups[CELL_BUCKETS];
     VECTOR(PastCall) calls;
     Computed computed; // the latest
@@ -120,6 +128,8 @@ void flow_thread(Lowerer *l, uint32_t slot, CellId cell, Label *yes, Label *no);
 uint32_t slots_add(Lowerer *l, uint32_t count);
 Number slots_get(const Lowerer *l, uint32_t slot, uint32_t size);
 void slots_set(Lowerer *l, uint32_t slot, Number value);
+// Gives the slot a value on each of the label's paths.
+void slots_set_on(Lowerer *l, const Label *label, uint32_t slot, Value value);
 // Starts a loop's header, gives it a phi for what changes, and makes the back edge from here.
 LoopId loop_open(Lowerer *l, uint32_t trips, uint32_t bound);
 void loop_carry_slots(Lowerer *l, uint32_t slot, uint32_t count);
@@ -133,6 +143,8 @@ Value cell_read(Lowerer *l, CellId cell);
 void cell_write(Lowerer *l, CellId cell, Value value);
 // Notes that the variable has just been given a value that outlives all reads of it.
 void cells_follow(Lowerer *l, const Place *variable, Number value);
+// Notes that the call just before may have written it.
+void cell_clobber(Lowerer *l, CellId cell);
 // Brings memory up to date.
 void cell_sync(Lowerer *l, CellId cell);
 // The global that a cell is part of, or 0.

@@ -11,12 +11,37 @@ static void add_path(Label *label, Path *path) {
     label->paths = path;
 }
 
+static uint32_t pages_for(uint32_t slots) {
+    return (slots + PAGE_SLOTS - 1) / PAGE_SLOTS;
+}
+
+// The bytes that `count` slots take of one page.
+static size_t page_size(uint32_t count, uint32_t page) {
+    uint32_t rest = count - page * PAGE_SLOTS;
+    return sizeof(Value) * (rest < PAGE_SLOTS ? rest : PAGE_SLOTS);
+}
+
+static void put_slot(Lowerer *l, uint32_t slot, Value value) {
+    l->slots.items[slot] = value;
+    l->pages.items[slot / PAGE_SLOTS] = NULL;
+}
+
+static Page *save_slots(Lowerer *l) {
+    uint32_t count = pages_for(l->slots.count);
+    for (uint32_t page = 0; page < count; page++)
+        if (!l->pages.items[page])
+            l->pages.items[page] =
+                arena_copy(l->f->arena, &l->slots.items[(size_t)page * PAGE_SLOTS],
+                           page_size(l->slots.count, page));
+    return arena_copy(l->f->arena, l->pages.items, sizeof(Page) * count);
+}
+
 static Path *leave_block(Lowerer *l) {
     Arena *arena = l->f->arena;
     Path *path = arena_take(arena, sizeof *path);
     *path = (Path){
         .edge = {l->f->builder->block, 0},
-        .slots = arena_copy(arena, l->slots.items, sizeof(Value) * l->slots.count),
+        .pages = save_slots(l),
         .states = arena_copy(arena, l->states.items, sizeof(Value) * l->states.count),
         .slot_count = l->slots.count,
         .state_count = l->states.count,
@@ -67,7 +92,7 @@ void flow_branch(Lowerer *l, Test test, Label *yes, Label *no) {
 static Value value_on(const Path *path, uint32_t slot, CellId cell) {
     if (cell)
         return cell < path->state_count ? path->states[cell] : 0;
-    return slot < path->slot_count ? path->slots[slot] : 0;
+    return slot < path->slot_count ? path->pages[slot / PAGE_SLOTS][slot % PAGE_SLOTS] : 0;
 }
 
 void flow_thread(Lowerer *l, uint32_t slot, CellId cell, Label *yes, Label *no) {
@@ -114,18 +139,36 @@ static void restore(Value *values, uint32_t count, const Value *saved, uint32_t 
     memset(values + common, 0, sizeof *values * (count - common));
 }
 
+// Whether every path has the page that the slots have now.
+static bool is_shared_page(const Lowerer *l, const Path *paths, uint32_t page, uint32_t end) {
+    while (paths && paths->slot_count >= end && paths->pages[page] == l->pages.items[page])
+        paths = paths->next;
+    return !paths;
+}
+
+static void take_slots(Lowerer *l, const Path *paths) {
+    for (uint32_t page = 0, slot = 0; slot < l->slots.count; page++) {
+        uint32_t end = slot + PAGE_SLOTS < l->slots.count ? slot + PAGE_SLOTS : l->slots.count;
+        if (is_shared_page(l, paths, page, end))
+            slot = end;
+        for (; slot < end; slot++) {
+            Value value = merge(l->f, paths, slot, 0);
+            if (value != l->slots.items[slot])
+                put_slot(l, slot, value);
+        }
+    }
+}
+
 static void take_values(Lowerer *l, const Path *paths) {
     uint32_t unwritten = 0;
     Value *accesses = memcpy(l->f->builder->accesses, paths->accesses, sizeof paths->accesses);
     for (const Path *path = paths->next; path; path = path->next)
         for (uint32_t i = 0; i < REMEMBERED_ACCESSES; i++)
             accesses[i] = accesses[i] == path->accesses[i] ? accesses[i] : 0;
-    restore(l->slots.items, l->slots.count, paths->slots, paths->slot_count);
+    take_slots(l, paths);
     restore(l->states.items, l->states.count, paths->states, paths->state_count);
     if (!paths->next)
         return;
-    for (uint32_t slot = 1; slot < l->slots.count; slot++)
-        l->slots.items[slot] = merge(l->f, paths, slot, 0);
     for (CellId cell = 1; cell < l->states.count; cell++) {
         Value state = l->states.items[cell] = merge(l->f, paths, 0, cell);
         unwritten += state && ir_inst(l->f, state)->op != OP_FETCH;
@@ -158,8 +201,12 @@ bool flow_settle(Lowerer *l) {
 uint32_t slots_add(Lowerer *l, uint32_t count) {
     flow_settle(l); // a pending path may hold earlier tenants of these slots
     uint32_t first = l->slots.count;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         VECTOR_PUSH(l->f->arena, l->slots, 0);
+        if (l->pages.count < pages_for(l->slots.count))
+            VECTOR_PUSH(l->f->arena, l->pages, NULL);
+        put_slot(l, first + i, 0);
+    }
     return first;
 }
 
@@ -171,9 +218,20 @@ Number slots_get(const Lowerer *l, uint32_t slot, uint32_t size) {
 }
 
 void slots_set(Lowerer *l, uint32_t slot, Number value) {
-    l->slots.items[slot] = value.low;
+    put_slot(l, slot, value.low);
     if (value.high)
-        l->slots.items[slot + 1] = value.high;
+        put_slot(l, slot + 1, value.high);
+}
+
+void slots_set_on(Lowerer *l, const Label *label, uint32_t slot, Value value) {
+    Arena *arena = l->f->arena;
+    uint32_t page = slot / PAGE_SLOTS;
+    for (Path *path = label->paths; path; path = path->next) {
+        Value *values = arena_copy(arena, path->pages[page], page_size(path->slot_count, page));
+        values[slot % PAGE_SLOTS] = value;
+        path->pages = arena_copy(arena, path->pages, sizeof(Page) * pages_for(path->slot_count));
+        path->pages[page] = values;
+    }
 }
 
 LoopId loop_open(Lowerer *l, uint32_t trips, uint32_t bound) {
@@ -186,23 +244,23 @@ LoopId loop_open(Lowerer *l, uint32_t trips, uint32_t bound) {
 }
 
 // Until the loop is closed, the phi's second argument is its slot.
-static void carry(Function *f, Value *current, uint32_t slot, CellId cell) {
-    const Inst *inst = ir_inst(f, *current);
+static Value carry(Function *f, Value current, uint32_t slot, CellId cell) {
+    const Inst *inst = ir_inst(f, current);
     if (inst->op == OP_PHI && inst->block == f->builder->block)
-        return;
+        return current;
     Value phi = add_phi(f, cell, facts_between(0, 255));
-    VECTOR_PUSH(f->arena, f->arguments, *current);
+    VECTOR_PUSH(f->arena, f->arguments, current);
     VECTOR_PUSH(f->arena, f->arguments, slot);
-    *current = phi;
+    return phi;
 }
 
 void loop_carry_slots(Lowerer *l, uint32_t slot, uint32_t count) {
     for (uint32_t i = slot; i < slot + count; i++)
-        carry(l->f, &l->slots.items[i], i, 0);
+        put_slot(l, i, carry(l->f, l->slots.items[i], i, 0));
 }
 
 void loop_carry_cell(Lowerer *l, CellId cell) {
-    carry(l->f, &l->states.items[cell], 0, cell);
+    l->states.items[cell] = carry(l->f, l->states.items[cell], 0, cell);
 }
 
 void loop_close(Lowerer *l, LoopId id) {

@@ -103,19 +103,13 @@ void lower_condition(Lowerer *l, NodeId id, Label *yes, Label *no) {
     branch_on_comparison(l, OPERATOR_NOT_EQUAL, value, number_const(l->f, 0, 1), false, yes, no);
 }
 
-static void set_on_paths(Lowerer *l, Label *label, uint32_t slot, Value value) {
-    for (Path *path = label->paths; path; path = path->next) {
-        path->slots = arena_copy(l->f->arena, path->slots, sizeof(Value) * path->slot_count);
-        path->slots[slot] = value;
-    }
-    flow_arrive(l, label);
-}
-
 void lower_boolean_into(Lowerer *l, NodeId id, uint32_t slot) {
     Label yes = {0}, no = {0};
     lower_condition(l, id, &yes, &no);
-    set_on_paths(l, &yes, slot, ir_const(l->f, 1));
-    set_on_paths(l, &no, slot, ir_const(l->f, 0));
+    slots_set_on(l, &yes, slot, ir_const(l->f, 1));
+    slots_set_on(l, &no, slot, ir_const(l->f, 0));
+    flow_arrive(l, &yes);
+    flow_arrive(l, &no);
 }
 
 static Number lower_boolean(Lowerer *l, NodeId id) {

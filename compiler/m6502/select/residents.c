@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_RIVALS = 6, LONGEST_TRIED = 600 };
+enum { MOST_RIVALS = 6, LONGEST_TRIED = 600, TALLEST_TRIED = 4 };
 
 typedef struct {
     Value value;
@@ -135,7 +135,11 @@ void choose_residents(Selector *s, LoopId id) {
     const Loop *loop = c.loop;
     uint32_t length = s->m->blocks[loop->latch].span.to - s->m->blocks[loop->header].span.from;
     s->loops[id] = (LoopChoice){.changes = ALL_REGISTERS};
-    if (s->m->goal == GOAL_PLAIN || length > LONGEST_TRIED)
+    if (s->m->goal == GOAL_PLAIN || length > LONGEST_TRIED || loop->height > TALLEST_TRIED)
+        return;
+    bool is_innermost =
+        id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
+    if (!is_innermost && loop->effort < EFFORT_FULL)
         return;
     unsigned called = 0;
     for (BlockId block = loop->header; block <= loop->latch; block++)
@@ -144,12 +148,9 @@ void choose_residents(Selector *s, LoopId id) {
     Rival first = take_best(&c), second = take_best(&c);
     bool first_in_y = first.bias < second.bias - (second.value ? 0 : 0.01F);
     Value x = first_in_y ? second.value : first.value, y = first_in_y ? first.value : second.value;
-    bool is_innermost =
-        id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;
-    if (loop->effort < (is_innermost ? EFFORT_SOME : EFFORT_FULL)) {
-        if (is_innermost)
-            s->loops[id].entry = with_indexes(&c, called >> REGISTER_X & 1 || first_in_y ? 0 : x,
-                                              called >> REGISTER_Y & 1 || !first_in_y ? 0 : y);
+    if (loop->effort == EFFORT_LITTLE) {
+        s->loops[id].entry = with_indexes(&c, called >> REGISTER_X & 1 || first_in_y ? 0 : x,
+                                          called >> REGISTER_Y & 1 || !first_in_y ? 0 : y);
         return;
     }
     try_entry(&c, with_indexes(&c, x, y));

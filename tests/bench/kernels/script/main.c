@@ -1,6 +1,6 @@
 /* Interprets event scripts for six actors, with a stack, story flags and jumps. */
 #define PASSES 40
-#include "../../kernels/kernel.h"
+#include "../kernel.h"
 
 enum { PUSH, ADD, DROP, TWIN, CHANCE, RAISE, LOWER, UNLESS, JUMP, WALK, SAY, REST };
 

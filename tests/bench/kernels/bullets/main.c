@@ -1,6 +1,6 @@
 /* Fires a spiral of bullets in 8.8 fixed point, and counts those that graze a ship. */
 #define PASSES 20
-#include "../../kernels/kernel.h"
+#include "../kernel.h"
 
 #define MOST 32
 

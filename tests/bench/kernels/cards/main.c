@@ -1,6 +1,6 @@
 /* Shuffles a deck, deals ten hands of poker, and pays each by its rank. */
 #define PASSES 100
-#include "../../kernels/kernel.h"
+#include "../kernel.h"
 
 enum { NOTHING, PAIR, TWO_PAIRS, THREE, STRAIGHT, FLUSH, FULL_HOUSE, FOUR };
 

@@ -1,6 +1,6 @@
 /* Drops pieces into a well of 10 by 20 cells, and clears the rows that fill. */
 #define PASSES 30
-#include "../../kernels/kernel.h"
+#include "../kernel.h"
 
 #define WIDTH 10
 #define DEPTH 20

@@ -1,6 +1,6 @@
 /* Steers a snake to its food over a field of 32 by 24 cells, around its own body. */
 #define PASSES 40
-#include "../../kernels/kernel.h"
+#include "../kernel.h"
 
 enum { NORTH, EAST, SOUTH, WEST };
 #define COLUMNS 32

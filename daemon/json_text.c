@@ -3,7 +3,7 @@
 // Jansson parses a text in which they are left empty, and they are then put into its tree, whose
 // order is the text's. Anything unusual, and every mistake, is left to Jansson.
 #include "daemon/json_text.h"
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 
 #include <string.h>
 
@@ -50,7 +50,7 @@ void text_add_json(Text *text, const char *string) {
     text_reserve(text, (size_t)(end - at) + 2);
     text_append(text, "\"", 1);
     while ((at = skip_plain(at, end)) < end) {
-        uint32_t size = *at >= 0x80 ? source_character_size(at, end) : 0;
+        uint32_t size = *at >= 0x80 ? plaintext_character_size(at, end) : 0;
         if (size == 0) {
             text_append(text, run, (size_t)(at - run));
             add_escape(text, *at);
@@ -66,7 +66,7 @@ void text_add_json(Text *text, const char *string) {
 static const uint8_t *find_close(const uint8_t *at, const uint8_t *end, bool *is_usual) {
     *is_usual = true;
     while ((at = skip_plain(at, end)) < end && *at != '"') {
-        uint32_t size = *at >= 0x80 ? source_character_size(at, end) : 0;
+        uint32_t size = *at >= 0x80 ? plaintext_character_size(at, end) : 0;
         if (*at == '\\' && end - at > 1) {
             *is_usual &= at[1] && strchr(escape_letters, at[1]);
             size = 2;

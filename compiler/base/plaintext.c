@@ -33,6 +33,27 @@ bool plaintext_is_utf8(const char *text) {
     return !u8_check((const uint8_t *)text, strlen(text));
 }
 
+uint32_t plaintext_character_size(const uint8_t *at, const uint8_t *end) {
+    ucs4_t number;
+    int size = *at < 0x80 ? 1 : u8_mbtoucr(&number, at, (size_t)(end - at));
+    return size < 0 ? 0 : (uint32_t)size;
+}
+
+void plaintext_show(Text *text, Bytes bytes) {
+    const uint8_t *plain = bytes.data, *end = bytes.data + bytes.size;
+    for (const uint8_t *at = plain; at < end;) {
+        uint32_t size = plaintext_character_size(at, end);
+        bool is_control = *at < ' ' || *at == 0x7F || (size == 2 && *at == 0xC2 && at[1] < 0xA0);
+        if (size == 0 || is_control) {
+            text_append(text, plain, (size_t)(at - plain));
+            text_add(text, *at == '\t' ? " " : "\xEF\xBF\xBD");
+            plain = at + (size ? size : 1);
+        }
+        at += size ? size : 1;
+    }
+    text_append(text, plain, (size_t)(end - plain));
+}
+
 static bool is_blank(uint8_t byte) {
     return byte == ' ' || byte == '\t';
 }

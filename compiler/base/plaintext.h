@@ -11,6 +11,13 @@ Bytes plaintext_decode(Arena *arena, Bytes content);
 bool plaintext_has_utf16_mark(Bytes content);
 bool plaintext_is_utf8(const char *text);
 
+// The size of the UTF-8 character at `at`, or 0 if the bytes before `end` form none.
+uint32_t plaintext_character_size(const uint8_t *at, const uint8_t *end);
+
+// Appends users' bytes as text that is safe on one line of any output: valid UTF-8, with a space
+// for a tab and U+FFFD for any other control character.
+void plaintext_show(Text *text, Bytes bytes);
+
 // Takes the first line off `text`, with its LF, CR LF or CR, and gives it without outer blanks.
 Bytes plaintext_take_line(Bytes *text);
 

@@ -5,7 +5,6 @@
 #include "compiler/base/table.h"
 
 #include <string.h>
-#include <unistr.h>
 
 enum { CHECKPOINT_BYTES = 64 };
 
@@ -110,12 +109,6 @@ const InputFile *source_find(Build *build, const char *name) {
     return alike;
 }
 
-uint32_t source_character_size(const uint8_t *at, const uint8_t *end) {
-    ucs4_t number;
-    int size = *at < 0x80 ? 1 : u8_mbtoucr(&number, at, (size_t)(end - at));
-    return size < 0 ? 0 : (uint32_t)size;
-}
-
 static uint32_t count_characters(const uint8_t *bytes, size_t size) {
     uint32_t count = 0;
     for (size_t i = 0; i < size; i++)
@@ -189,19 +182,4 @@ Bytes source_line(Build *build, FileId file, uint32_t line) {
     while (end > start && (bytes[end - 1] == '\n' || bytes[end - 1] == '\r'))
         end--;
     return (Bytes){bytes + start, end - start};
-}
-
-void source_show(Text *text, Bytes bytes) {
-    const uint8_t *plain = bytes.data, *end = bytes.data + bytes.size;
-    for (const uint8_t *at = plain; at < end;) {
-        uint32_t size = source_character_size(at, end);
-        bool is_control = *at < ' ' || *at == 0x7F || (size == 2 && *at == 0xC2 && at[1] < 0xA0);
-        if (size == 0 || is_control) {
-            text_append(text, plain, (size_t)(at - plain));
-            text_add(text, *at == '\t' ? " " : "\xEF\xBF\xBD");
-            plain = at + (size ? size : 1);
-        }
-        at += size ? size : 1;
-    }
-    text_append(text, plain, (size_t)(end - plain));
 }

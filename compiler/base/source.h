@@ -24,10 +24,3 @@ Position source_position(Build *build, FileId file, uint32_t offset);
 
 // The text of a line, without its end.
 Bytes source_line(Build *build, FileId file, uint32_t line);
-
-// The size of the UTF-8 character at `at`, or 0 if the bytes before `end` form none.
-uint32_t source_character_size(const uint8_t *at, const uint8_t *end);
-
-// Appends users' bytes as text that is safe on one line of any output: valid UTF-8, with a space
-// for a tab and U+FFFD for any other control character.
-void source_show(Text *text, Bytes bytes);

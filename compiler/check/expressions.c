@@ -1,5 +1,5 @@
 // expressions.c: literals, names, elements and fields, as values and as targets.
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 #include "compiler/check/checker.h"
 
 #include <inttypes.h>
@@ -65,7 +65,7 @@ static void warn_of_foreign_text(Check *c, SyntaxId id, Bytes text) {
         at++;
     if (at == end)
         return;
-    int size = (int)source_character_size(at, end);
+    int size = (int)plaintext_character_size(at, end);
     Diag *diag =
         size ? diag_warning(c->build, W_FOREIGN_TEXT, span_of(c, id),
                             "`%.*s` is %d bytes, and so %d tiles", size, at, size, size)

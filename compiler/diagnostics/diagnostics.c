@@ -1,6 +1,7 @@
 // diagnostics.c: keeps diagnostics with their spans, and at the end sorts, cuts and places them.
 #include "compiler/diagnostics/diagnostics.h"
 
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static const char *clean(Arena *arena, const char *string) {
     for (size_t at = 0; at < length; at++) {
         const char *line_end = memchr(string + at, '\n', length - at);
         size_t end = line_end ? (size_t)(line_end - string) : length;
-        source_show(&text, (Bytes){(const uint8_t *)string + at, end - at});
+        plaintext_show(&text, (Bytes){(const uint8_t *)string + at, end - at});
         text_add(&text, line_end ? "\n" : "");
         at = end;
     }

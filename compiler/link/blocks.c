@@ -1,6 +1,7 @@
 // blocks.c: what each part of the program costs, and why it is there. Every linked object is a
 // block. So is a routine that was inlined into a root, or across the border between the user's
 // code and the runtime, so that a feature has its line however it was compiled.
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/link/linker.h"
 #include "compiler/link/print.h"
@@ -24,7 +25,7 @@ static const char *describe_call(const Linker *l, const char *name, Span at) {
     Text text = {.arena = l->build->arena};
     text_add(&text, name);
     text_add(&text, " at ");
-    source_show(&text, string_bytes(file));
+    plaintext_show(&text, string_bytes(file));
     text_add(&text, ":");
     print_number(&text, source_position(l->build, at.file, at.start).line, 0);
     return text.data;

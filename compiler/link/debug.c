@@ -1,5 +1,6 @@
 // debug.c: the JSON of docs/debug-info.md. The table of lines has an entry for nearly every
 // statement, so the text is written as it goes, with no tree in between.
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/base/table.h"
 #include "compiler/link/linker.h"
@@ -23,7 +24,7 @@ static void add_string(const Linker *l, Text *text, const char *string) {
         return;
     }
     Text shown = {.arena = l->scratch};
-    source_show(&shown, string_bytes(string));
+    plaintext_show(&shown, string_bytes(string));
     text_add(text, "\"");
     for (const char *at = text_string(&shown); *at;) {
         size_t plain = strcspn(at, "\"\\");

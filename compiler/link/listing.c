@@ -1,5 +1,6 @@
 // listing.c: the program as ca65 source, with the lines that each part came from. The `asm` dump
 // is its routines alone, with each instruction's heat.
+#include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/link/cycles.h"
 #include "compiler/link/labels.h"
@@ -31,9 +32,9 @@ static void quote_source(Lister *lister, Span span) {
     quote.size = quote.size < LONGEST_QUOTE ? quote.size : LONGEST_QUOTE;
     const char *name = build->sources.items[span.file].name;
     text_add(lister->text, "    ; ");
-    source_show(lister->text, string_bytes(name));
+    plaintext_show(lister->text, string_bytes(name));
     text_printf(lister->text, ":%u  ", line);
-    source_show(lister->text, quote);
+    plaintext_show(lister->text, quote);
     text_add(lister->text, "\n");
 }
 

@@ -3,7 +3,6 @@
 #include "compiler/syntax/lexer.h"
 
 #include "compiler/base/plaintext.h"
-#include "compiler/base/source.h"
 
 #include <endian.h>
 #include <string.h>
@@ -188,7 +187,7 @@ Bytes lexer_text_value(Arena *arena, Bytes text, uint32_t at) {
 // Unicode's other spaces arrive with text that was copied from a page.
 static uint32_t wide_space_size(Bytes text, uint32_t at) {
     const uint8_t *bytes = text.data + at;
-    uint32_t size = source_character_size(bytes, text.data + text.size), code = 0;
+    uint32_t size = plaintext_character_size(bytes, text.data + text.size), code = 0;
     if (size == 2)
         code = (bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU);
     if (size == 3)
@@ -246,7 +245,7 @@ static TokenKind scan_dot(Bytes text, Token *token) {
 }
 
 static TokenKind scan_stray(Bytes text, Token *token) {
-    uint32_t size = source_character_size(text.data + token->at, text.data + text.size);
+    uint32_t size = plaintext_character_size(text.data + token->at, text.data + text.size);
     return longer(token, token->at + (size ? size : 1), TOKEN_ERROR);
 }
 

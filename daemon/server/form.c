@@ -1,7 +1,7 @@
 // form.c: parts with a filename are files; the others are `entry`, `compiler` and the options.
 // A part may be both, as in `-F chr=@tiles.chr`.
 #include "daemon/server/form.h"
-#include "compiler/base/source.h"
+#include "compiler/base/plaintext.h"
 #include "daemon/options.h"
 #include "daemon/result.h"
 
@@ -80,13 +80,6 @@ static bool split_parts(Exchange *exchange, Form *form, ServiceError *error) {
                                     "the multipart form is malformed or cut short");
 }
 
-static bool is_utf8(const char *text) {
-    const uint8_t *at = (const uint8_t *)text, *end = at + strlen(text);
-    while (at < end && source_character_size(at, end))
-        at += source_character_size(at, end);
-    return at == end;
-}
-
 static bool is_one_of(const char *word, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (strcasecmp(word, words[i]) == 0)
@@ -123,7 +116,7 @@ static bool read_option(Arena *arena, const char *field, const char *value, json
 static bool read_part(Arena *arena, const Part *part, CompileRequest *compile, json_t *options,
                       ServiceError *error) {
     const char *value = *part->filename ? part->filename : text_string(&part->content);
-    if (!is_utf8(value))
+    if (!plaintext_is_utf8(value))
         return service_fail(arena, error, ERROR_PARAMS, "names and options must be UTF-8");
     if (*part->filename && (!strcmp(part->field, "file") || !strcmp(part->field, "files")))
         return true;
@@ -198,7 +191,7 @@ static void read_body(Exchange *exchange) {
 static void add_line(Text *text, const char *line) {
     const uint8_t *at = (const uint8_t *)line, *end = at + strlen(line);
     while (at < end) {
-        uint32_t size = source_character_size(at, end);
+        uint32_t size = plaintext_character_size(at, end);
         bool is_control =
             !size || (*at < ' ' && *at != '\n') || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0);
         text_append(text, is_control ? (const uint8_t *)"?" : at, is_control ? 1 : size);

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <unicase.h>
+#include <unictype.h>
 #include <unistd.h>
 #include <unistr.h>
 
@@ -37,6 +38,12 @@ uint32_t plaintext_character_size(const uint8_t *at, const uint8_t *end) {
     ucs4_t number;
     int size = *at < 0x80 ? 1 : u8_mbtoucr(&number, at, (size_t)(end - at));
     return size < 0 ? 0 : (uint32_t)size;
+}
+
+uint32_t plaintext_space_size(const uint8_t *at, const uint8_t *end) {
+    ucs4_t number;
+    int size = u8_mbtoucr(&number, at, (size_t)(end - at));
+    return size > 0 && uc_is_property_white_space(number) ? (uint32_t)size : 0;
 }
 
 void plaintext_show(Text *text, Bytes bytes) {

@@ -13,6 +13,8 @@ bool plaintext_is_utf8(const char *text);
 
 // The size of the UTF-8 character at `at`, or 0 if the bytes before `end` form none.
 uint32_t plaintext_character_size(const uint8_t *at, const uint8_t *end);
+// The same, but 0 unless it is one of Unicode's spaces, which come with text copied from a page.
+uint32_t plaintext_space_size(const uint8_t *at, const uint8_t *end);
 
 // Appends users' bytes as text that is safe on one line of any output: valid UTF-8, with a space
 // for a tab and U+FFFD for any other control character.

@@ -184,20 +184,6 @@ Bytes lexer_text_value(Arena *arena, Bytes text, uint32_t at) {
     return (Bytes){value, size};
 }
 
-// Unicode's other spaces arrive with text that was copied from a page.
-static uint32_t wide_space_size(Bytes text, uint32_t at) {
-    const uint8_t *bytes = text.data + at;
-    uint32_t size = plaintext_character_size(bytes, text.data + text.size), code = 0;
-    if (size == 2)
-        code = (bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU);
-    if (size == 3)
-        code = (bytes[0] & 0x0FU) << 12 | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU);
-    bool is_space = code == 0x85 || code == 0xA0 || code == 0x1680 ||
-                    (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 ||
-                    code == 0x202F || code == 0x205F || code == 0x3000;
-    return is_space ? size : 0;
-}
-
 static uint8_t byte_at(Bytes text, uint32_t at) {
     return at < text.size ? text.data[at] : 0;
 }
@@ -226,7 +212,9 @@ static inline uint32_t skip_blank(Bytes text, size_t at) {
             at++;
         if (at == text.size || (text.data[at] < 0x80 && !classes[text.data[at]]))
             return (uint32_t)at;
-        size_t end = text.data[at] < 0x80 ? comment_end(text, at) : at + wide_space_size(text, at);
+        size_t end = text.data[at] < 0x80
+                         ? comment_end(text, at)
+                         : at + plaintext_space_size(text.data + at, text.data + text.size);
         if (end == at)
             return (uint32_t)at;
         at = end;

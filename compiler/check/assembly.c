@@ -7,18 +7,13 @@ typedef struct {
     Table positions; // 1 + that of each in `objects`, by twice its id, plus 1 for a routine
 } Resolver;
 
-static bool is_name_byte(uint8_t byte) {
-    uint8_t lower = byte | 0x20;
-    return (lower >= 'a' && lower <= 'z') || (byte >= '0' && byte <= '9') || byte == '_';
-}
-
 // Takes the first name off `rest`. It is empty if none is left.
 static Word take_word(const Check *c, Span *rest) {
     const NameTable *names = &c->scope.unit->module.names;
-    while (rest->start < rest->end && !is_name_byte(names->text[rest->start]))
+    while (rest->start < rest->end && !continues_name(names->text[rest->start]))
         rest->start++;
     Word word = {{names->text + rest->start, 0}, .at = rest->start};
-    for (; rest->start < rest->end && is_name_byte(names->text[rest->start]); rest->start++)
+    for (; rest->start < rest->end && continues_name(names->text[rest->start]); rest->start++)
         word.spelling.size++;
     word.id = name_find(names, word.spelling, name_hash(word.spelling));
     return word;

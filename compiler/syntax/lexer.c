@@ -29,7 +29,7 @@ static const char folded[256] = "                                "
                                 " abcdefghijklmnopqrstuvwxyz    _"
                                 " abcdefghijklmnopqrstuvwxyz     ";
 
-static bool continues_name(uint8_t byte) {
+bool continues_name(uint8_t byte) {
     return folded[byte] > ' ';
 }
 
@@ -85,7 +85,7 @@ static uint64_t sort_key(const char *letters) {
     return be64toh(key);
 }
 
-TokenKind name_word(Bytes spelling) {
+static TokenKind name_word(Bytes spelling) {
     if (spelling.size > LONGEST_WORD)
         return TOKEN_NAME;
     char letters[LONGEST_WORD + 1] = {0};

@@ -91,8 +91,7 @@ const char *token_spelling(TokenKind kind);
 
 uint32_t name_hash(Bytes spelling);
 NameId name_find(const NameTable *names, Bytes spelling, uint32_t hash);
-// The word that `spelling` is, or TOKEN_NAME.
-TokenKind name_word(Bytes spelling);
+bool continues_name(uint8_t byte);
 
 static inline Bytes name_spelling(const NameTable *names, NameId name) {
     return (Bytes){names->text + names->items[name].at, names->items[name].length};

@@ -470,10 +470,7 @@ static void parse_once(Parser *p) {
     parser_advance(p);
     p->outline.is_unit = p->token.word == TOKEN_UNIT;
     if (!parser_accept(p, TOKEN_UNIT) && !parser_accept(p, TOKEN_PROGRAM)) {
-        parser_fail(p, "`program` or `unit`",
-                    p->text.size > 1 && !p->text.data[1]
-                        ? "this file seems to be UTF-16 without its mark; save it as UTF-8"
-                        : "start the file with a line like `program Game;`");
+        parser_fail(p, "`program` or `unit`", "start the file with a line like `program Game;`");
         parser_abandon(p);
         return;
     }

@@ -85,13 +85,15 @@ static const char *stray_hint(uint8_t byte) {
     }
 }
 
-static bool looks_like_utf16(Bytes text) {
-    return plaintext_has_utf16_mark(text) || (text.size >= 2 && !text.data[0] != !text.data[1]);
+static bool is_at_start_of_utf16(const Parser *p) {
+    Bytes text = p->text;
+    return p->token.at < 2 &&
+           (plaintext_has_utf16_mark(text) || (text.size >= 2 && !text.data[0] != !text.data[1]));
 }
 
 static void report_bad_token(Parser *p) {
     uint8_t first = p->text.data[p->token.at];
-    if (p->token.at < 2 && looks_like_utf16(p->text)) {
+    if (is_at_start_of_utf16(p)) {
         report(p, E_STRAY_CHARACTER, "this file seems to be UTF-16, damaged or without its mark",
                "save it as UTF-8");
         parser_abandon(p);
@@ -132,7 +134,7 @@ void parser_fail(Parser *p, const char *wanted, const char *hint) {
     p->failed = true;
     if (is_quiet)
         return;
-    if (p->token.kind == TOKEN_ERROR) {
+    if (p->token.kind == TOKEN_ERROR || is_at_start_of_utf16(p)) {
         report_bad_token(p);
         return;
     }

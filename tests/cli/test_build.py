@@ -124,6 +124,22 @@ class Outputs(ClientCase):
         self.refused(1, "W1001", "check", "--deny-warnings")
         self.assertEqual(os.listdir(self.project), ["main.nsp"])
 
+    def test_diagnostics_are_coloured_only_on_a_terminal(self):
+        self.write("main.nsp", program("var Unused: byte;"))
+        self.assertNotIn("\033", self.refused(0, "W1001", "check"))
+        for settings, is_coloured in ({}, True), ({"NO_COLOR": "1"}, False):
+            screen, terminal = os.openpty()
+            self.addCleanup(os.close, screen)
+            self.addCleanup(os.close, terminal)
+            env = ENVIRONMENT | {"TERM": "xterm"} | settings
+            subprocess.run(
+                [CLIENT, "check"], cwd=self.project, env=env, stderr=terminal, check=True
+            )
+            with open(screen, "rb", closefd=False) as shown:
+                line = shown.readline()
+            self.assertIn(b"W1001", line)
+            self.assertEqual(b"\033[" in line, is_coloured)
+
     def test_emit_dump_and_time(self):
         self.write("main.nsp", program())
         done = self.client("build", "--emit", "asm,mlb", "--emit=nl", "--dump=asm", "--time")

@@ -102,6 +102,8 @@ static void read_group(Group *group, Blob *blob) {
         return;
     memcpy(&peak, blob->data, sizeof peak);
     group->peak = peak > group->peak && peak <= blob->size ? peak : group->peak;
+    // The few members that a later fetch adds would each keep a whole group alive.
+    Blob *holder = group->members.first ? NULL : blob;
     for (size_t at = sizeof peak; blob->size - at >= MEMBER_HEADER;) {
         const Digest *digest = (const Digest *)(blob->data + at);
         uint32_t size;
@@ -110,7 +112,7 @@ static void read_group(Group *group, Blob *blob) {
         if (size > blob->size - at)
             return;
         if (!find_member(group, digest))
-            add_member(group, digest, (Bytes){blob->data + at, size}, blob);
+            add_member(group, digest, (Bytes){blob->data + at, size}, holder);
         at += size;
     }
 }

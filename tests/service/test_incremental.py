@@ -1,9 +1,20 @@
 """An edit costs what it changed, and the cache never changes a result."""
 
 import random
+import time
+import unittest
 
 from projects import Project, Routine
-from running import SANITIZED, DaemonCase, cold_results, params, without_cache
+from running import (
+    MIB,
+    SANITIZED,
+    DaemonCase,
+    cold_results,
+    memory_of,
+    message,
+    params,
+    without_cache,
+)
 
 STATEMENTS = [
     "",
@@ -86,6 +97,19 @@ class Incremental(DaemonCase):
         self.assertEqual(self.made(daemon, project), [1, 1, 0])
         project.units[12].offset = 9  # in a function that one routine may have inlined
         self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
+
+    @unittest.skipIf(SANITIZED, "sanitizers keep what is freed")
+    def test_workers_that_fetch_each_others_entries_stay_small(self):
+        daemon, project = self.start(), Project(40, 1)
+        for number in range(100):
+            batch = []
+            for seed in (2 * number, 2 * number + 1):
+                for unit in project.units:
+                    unit.routines[0].seed = seed
+                batch.append(message("build", params(project.files(), unoptimized=True), seed))
+            self.assertTrue(all(reply["result"]["ok"] for reply in daemon.post(batch).json()))
+            time.sleep(0.02)  # so that they rest, and save
+        self.assertLess(max(map(memory_of, daemon.workers())), 24 * MIB)
 
     def test_warm_and_cold_builds_agree_after_random_edits(self):
         requests, warm = [], []

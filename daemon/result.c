@@ -160,7 +160,7 @@ void result_write_body(Text *text, const BuildResult *result, const char *build_
         ADD_VECTOR(text, "times", compiled->times, write_time);
 }
 
-void result_write_counts(Text *text, const CacheCounts *counts) {
+static void write_counts(Text *text, const CacheCounts *counts) {
     for (int kind = 0; kind < CACHED_KIND_COUNT; kind++) {
         add_key(text, cached_kind_names[kind]);
         text_add(text, "{");
@@ -172,7 +172,7 @@ void result_write_counts(Text *text, const CacheCounts *counts) {
 
 void result_write_end(Text *text, const CacheCounts *counts) {
     text_add(text, counts ? ",\"cache\":{\"result\":\"miss\"" : ",\"cache\":{\"result\":\"hit\"");
-    result_write_counts(text, counts);
+    write_counts(text, counts);
     text_add(text, "}}");
 }
 

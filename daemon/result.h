@@ -6,8 +6,6 @@
 void result_write_body(Text *text, const BuildResult *result, const char *build_id, bool with_rom);
 // That field and the closing brace. `counts` is NULL for a result that came from the cache.
 void result_write_end(Text *text, const CacheCounts *counts);
-// "modules":{"hits":0,"misses":0},...
-void result_write_counts(Text *text, const CacheCounts *counts);
 
 bool result_read_body(Arena *arena, Bytes body, BuildResult *result);
 bool result_body_is_ok(Bytes body);

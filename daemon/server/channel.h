@@ -3,6 +3,8 @@
 //     worker: READY
 //     front:  JOB     worker: [ GET, answered by VALUES ] { PUT } ( RESULT | OVER_LIMIT )
 //     front:  SAVE    worker: { PUT } SAVED
+//
+// The front may send one more JOB before it has the answer to the last.
 #pragma once
 #include "daemon/request.h"
 

@@ -12,7 +12,8 @@ enum {
     STACK_SIZE = 4 << 20, // Jansson recurses 2,048 deep
     // Between two looks at the sockets, small bodies get so many microseconds and replies.
     SLICE = 200,
-    SLICE_REPLIES = 4,
+    SLICE_REPLIES = 8,
+    GUEST_PAUSE = MILLISECOND, // between slices, so that a guest finds a processor free
     COMPETITION = 10 * SECOND, // lasts this long after two tenants have called
     REFUSAL_DELAY = 100 * MILLISECOND,
 };
@@ -86,8 +87,12 @@ static void resume_small(void *context, short events) {
     int64_t end = clock_now() + SLICE;
     for (int i = 0; i < SLICE_REPLIES && intake->small_lanes.first && clock_now() < end; i++)
         exchange_resume(take_next(&intake->small_lanes));
-    if (!intake->small_lanes.first)
+    const Lane *next = LINKED(const Lane, intake->small_lanes.first);
+    if (!next)
         intake->small_watch.deadline = 0;
+    else if (tenants_have_guest(&intake->server->tenants,
+                                LINKED(Exchange, next->items.first)->tenant))
+        intake->small_watch.deadline = clock_now() + GUEST_PAUSE;
 }
 
 static void finish_refused(void *context, short events) {
@@ -166,7 +171,8 @@ bool intake_defers(Intake *intake, Exchange *exchange) {
         return false;
     }
     join_lane(&intake->small_lanes, &tenant->small_bodies, exchange);
-    intake->small_watch.deadline = exchange->began;
+    if (!intake->small_watch.deadline)
+        intake->small_watch.deadline = exchange->began;
     return true;
 }
 

@@ -19,14 +19,18 @@ enum {
     // A worker saves its entries once it has rested this long, so a stream of builds saves once.
     SAVE_DELAY = 10 * MILLISECOND,
     SAVE_PATIENCE = SECOND,
+    // Builds like these are sent ahead. Two such jobs fit in a socket's buffer.
+    QUICK_BUILD = 3 * MILLISECOND,
+    SMALL_JOB = 32 << 10,
 };
 
 typedef struct {
     Watch watch;
     Pool *pool;
     bool is_alive, is_ready, is_stale;
-    Tenant *tenant; // NULL for a spare
-    Job *job;
+    Tenant *tenant;  // NULL for a spare
+    Job *job, *next; // `next` has been sent ahead
+    int64_t job_began;
     bool is_saving;
     uint64_t puts_seen; // of its tenant's
     uint64_t last_turn;
@@ -135,6 +139,24 @@ static Worker *find_resting(Pool *pool, const Tenant *tenant) {
     return best;
 }
 
+static void send_job(Worker *worker, Job *job) {
+    send_frame(worker, (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts},
+               blob_retain(job->message));
+    worker->puts_seen = job->tenant->puts;
+}
+
+static void begin_job(Worker *worker, Job *job) {
+    Pool *pool = worker->pool;
+    worker->job = job;
+    worker->job_began = clock_now();
+    worker->last_turn = ++pool->turns;
+    worker->watch.deadline =
+        worker->job_began + (int64_t)(pool->server->settings.build_seconds * SECOND);
+    job->attempts++;
+    job->tenant->activity.running++;
+    pool->running++;
+}
+
 static void run(Pool *pool, Job *job) {
     // A second attempt takes no resting worker: whatever killed the first may have killed it too.
     Worker *worker = job->attempts ? NULL : find_resting(pool, job->tenant);
@@ -148,29 +170,51 @@ static void run(Pool *pool, Job *job) {
     }
     worker->tenant = is_new ? tenant_retain(job->tenant) : worker->tenant;
     worker->started = is_new ? clock_now() : worker->started;
-    worker->job = job;
-    worker->last_turn = ++pool->turns;
-    worker->watch.deadline = clock_now() + (int64_t)(pool->server->settings.build_seconds * SECOND);
-    job->attempts++;
-    job->tenant->activity.running++;
-    pool->running++;
-    send_frame(worker, (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts},
-               blob_retain(job->message));
-    worker->puts_seen = job->tenant->puts;
+    begin_job(worker, job);
+    send_job(worker, job);
     if (is_new && !find_resting(pool, NULL))
         start_worker(pool);
 }
 
+// A tenant with a backlog leaves the last worker to a guest.
+static bool has_room(const Pool *pool, const Tenant *tenant) {
+    size_t workers = pool->server->settings.workers;
+    bool would_take_all = pool->running && tenant->activity.running + 1 == workers;
+    return pool->running < workers && !(would_take_all && tenant->jobs.count > 1 &&
+                                        tenants_have_guest(&pool->server->tenants, tenant));
+}
+
 static void schedule(Pool *pool) {
-    while (pool->queue.waiting && pool->running < pool->server->settings.workers)
-        run(pool, queue_take(&pool->queue, queue_next_tenant(&pool->queue)));
+    while (pool->queue.waiting && pool->running < pool->server->settings.workers) {
+        Tenant *tenant = queue_next_tenant(&pool->queue);
+        if (!has_room(pool, tenant)) {
+            // The builds under way may outlast the guest.
+            pool->alarm.deadline = pool->unstarted.first ? clock_now() : clock_now() + LONG_TURN;
+            return;
+        }
+        run(pool, queue_take(&pool->queue, tenant));
+    }
 }
 
 // With more busy tenants than processes, turns of one build would each need a fork. So a new worker
 // goes on for a moment, as long as all who wait have a backlog and none is waiting for one answer.
 static bool keeps_turn(const Pool *pool, const Worker *worker) {
-    return worker->tenant->jobs.count && clock_now() - worker->started <= LONG_TURN &&
-           queue_is_all_backlog(&pool->queue);
+    return worker->tenant->jobs.count && has_room(pool, worker->tenant) &&
+           clock_now() - worker->started <= LONG_TURN && queue_is_all_backlog(&pool->queue);
+}
+
+// While one tenant has the server to itself, its workers need not idle between two builds.
+static void send_ahead(Worker *worker) {
+    Pool *pool = worker->pool;
+    Tenant *tenant = worker->tenant;
+    if (!worker->job || worker->unsent || worker->is_stale ||
+        tenant->jobs.count != pool->queue.waiting || tenant->jobs.count < pool->running ||
+        worker->job->message->size > SMALL_JOB ||
+        LINKED(Job, tenant->jobs.first)->message->size > SMALL_JOB ||
+        tenants_have_guest(&pool->server->tenants, tenant))
+        return;
+    worker->next = queue_take(&pool->queue, tenant);
+    send_job(worker, worker->next);
 }
 
 static Job *take_job(Worker *worker) {
@@ -184,15 +228,21 @@ static Job *take_job(Worker *worker) {
 
 static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     Pool *pool = worker->pool;
-    Job *job = take_job(worker);
+    Job *job = take_job(worker), *next = worker->next;
+    bool was_quick = clock_now() - worker->job_began < QUICK_BUILD;
+    worker->next = NULL;
     Blob *body = blob_new(payload.data, payload.size);
     inbox_shrink(&worker->inbox);
     worker->watch.deadline = frame->has_changes ? clock_now() + SAVE_DELAY : 0;
-    if (worker->is_stale)
+    if (next)
+        begin_job(worker, next);
+    else if (worker->is_stale)
         retire(worker);
     else if (keeps_turn(pool, worker))
         run(pool, queue_take(&pool->queue, worker->tenant));
     schedule(pool);
+    if (was_quick)
+        send_ahead(worker);
     if (job->is_cacheable)
         cache_put(pool->server->cache, &job->key, body);
     finish_job(pool, job, (JobOutcome){.body = body, .counts = frame->counts});
@@ -203,6 +253,8 @@ static void on_failure(Worker *worker, WorkerFailure failure) {
     Pool *pool = worker->pool;
     const Settings *settings = &pool->server->settings;
     Job *job = worker->job ? take_job(worker) : NULL;
+    if (worker->next)
+        queue_put_back(&pool->queue, worker->next);
     if (failure == FAILURE_TIME && !worker->is_ready)
         template_kill(&pool->template);
     retire(worker);
@@ -266,7 +318,7 @@ static bool on_frame(Worker *worker, const Frame *frame, Bytes payload) {
         worker->is_saving = false;
         worker->watch.deadline = worker->job ? worker->watch.deadline : 0;
         return true;
-    case FRAME_RESULT: on_result(worker, frame, payload); return false;
+    case FRAME_RESULT: on_result(worker, frame, payload); return true;
     default: on_failure(worker, FAILURE_MEMORY); return false;
     }
 }
@@ -301,6 +353,7 @@ static void on_alarm(void *context, short events) {
     List jobs = pool->unstarted;
     pool->unstarted = (List){0};
     pool->alarm.deadline = 0;
+    schedule(pool);
     for (Link *link = jobs.first, *next; link; link = next) {
         next = link->next;
         finish_job(pool, LINKED(Job, link),

@@ -16,16 +16,20 @@ Job *queue_find(const Queue *queue, const CacheKey *key) {
     return node ? (Job *)(*node - offsetof(Job, key)) : NULL;
 }
 
+void queue_put_back(Queue *queue, Job *job) {
+    if (job->tenant->jobs.count == 0)
+        list_append(&queue->tenants, &job->tenant->link);
+    list_append(&job->tenant->jobs, &job->link);
+    job->tenant->activity.waiting++;
+    queue->waiting++;
+    queue->waiting_bytes += job->message->size;
+}
+
 Job *queue_add(Queue *queue, const CacheKey *key, Tenant *tenant, Blob *message) {
     Job *job = HEAP_NEW(Job);
     *job = (Job){.key = *key, .tenant = tenant_retain(tenant), .message = blob_retain(message)};
     allocated(tsearch(&job->key, &queue->index, compare_keys));
-    if (tenant->jobs.count == 0)
-        list_append(&queue->tenants, &tenant->link);
-    list_append(&tenant->jobs, &job->link);
-    tenant->activity.waiting++;
-    queue->waiting++;
-    queue->waiting_bytes += message->size;
+    queue_put_back(queue, job);
     return job;
 }
 

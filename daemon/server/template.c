@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -135,8 +134,6 @@ static pid_t fork_worker(int channel, WorkerLimits limits) {
     strncpy(program_invocation_name, "nescd-worker", sizeof TEMPLATE_NAME);
     prctl(PR_SET_NAME, program_invocation_name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // A worker that wakes must not take the processor from the front, which is still replying.
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     if (getppid() != parent || dup2(channel, CHANNEL_DESCRIPTOR) < 0)
         _exit(EXIT_FAILURE);
     close(channel);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_UNUSED = 10000 };
+enum { MAX_UNUSED = 10000, GUEST_STAY = 250 * MILLISECOND };
 
 static int compare_ids(const void *a, const void *b) {
     uint64_t first = ((const Tenant *)a)->id, second = ((const Tenant *)b)->id;
@@ -52,6 +52,16 @@ void tenants_release(Tenants *tenants, Tenant *tenant) {
 
 void tenants_free(Tenants *tenants) {
     tdestroy(tenants->index, free);
+}
+
+void tenants_note_guest(Tenants *tenants, const Tenant *tenant, int64_t now) {
+    if (tenants->guests[0].id != tenant->id)
+        tenants->guests[1] = tenants->guests[0];
+    tenants->guests[0] = (Guest){tenant->id, now + GUEST_STAY};
+}
+
+bool tenants_have_guest(const Tenants *tenants, const Tenant *tenant) {
+    return tenants->guests[tenants->guests[0].id == tenant->id].until > clock_now();
 }
 
 unsigned tenant_spend(Tenant *tenant, double rate) {

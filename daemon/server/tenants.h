@@ -29,8 +29,15 @@ typedef struct Tenant {
     int64_t allowance_dated;         // 0 until its first
 } Tenant;
 
+// A tenant who has lately sent a request with no other open, and so waits for each answer.
+typedef struct {
+    uint64_t id;
+    int64_t until;
+} Guest;
+
 // A zeroed one is empty.
 typedef struct {
+    Guest guests[2]; // the latest, and the latest other one
     void *index;
     List unused; // kept for their figures, until there are too many
 } Tenants;
@@ -40,6 +47,10 @@ Tenant *tenants_get(Tenants *tenants, TenantKind kind, const char *name);
 Tenant *tenant_retain(Tenant *tenant);
 void tenants_release(Tenants *tenants, Tenant *tenant); // NULL is allowed
 void tenants_free(Tenants *tenants);
+
+void tenants_note_guest(Tenants *tenants, const Tenant *tenant, int64_t now);
+// Whether there is a guest besides `tenant`, who should then leave it some room.
+bool tenants_have_guest(const Tenants *tenants, const Tenant *tenant);
 
 // Takes one request from its allowance, or returns the whole seconds until it could.
 unsigned tenant_spend(Tenant *tenant, double rate);

@@ -21,6 +21,8 @@ typedef struct {
     Store *store;
     Arena arena;
     Inbox inbox;
+    Frame early_frame; // of a job that came while it waited for values
+    Blob *early_job;
     bool has_built;
 } Worker;
 
@@ -46,10 +48,14 @@ static Frame receive_frame(Worker *worker, Bytes *payload) {
     return frame;
 }
 
-static void get_from_front(void *worker, const Digest *keys, size_t count, Blob **values) {
+static void get_from_front(void *context, const Digest *keys, size_t count, Blob **values) {
+    Worker *worker = context;
     Bytes payload;
     send_frame((Frame){.type = FRAME_GET, .size = (uint32_t)(count * sizeof *keys)}, keys);
-    receive_frame(worker, &payload);
+    for (Frame frame; (frame = receive_frame(worker, &payload)).type == FRAME_JOB;) {
+        worker->early_frame = frame;
+        worker->early_job = blob_new(payload.data, payload.size);
+    }
     values_decode(payload, count, values);
 }
 
@@ -90,14 +96,17 @@ static void serve(void *context) {
     }
     send_frame((Frame){.type = FRAME_READY}, NULL);
     for (;;) {
-        Bytes job;
-        Frame frame = receive_frame(worker, &job);
+        Blob *early = worker->early_job;
+        worker->early_job = NULL;
+        Bytes job = early ? (Bytes){early->data, early->size} : (Bytes){0};
+        Frame frame = early ? worker->early_frame : receive_frame(worker, &job);
         if (frame.type == FRAME_SAVE) {
             store_save(worker->store);
             send_frame((Frame){.type = FRAME_SAVED}, NULL);
             continue;
         }
         build(worker, job, frame.is_behind);
+        blob_release(early);
         inbox_shrink(&worker->inbox);
         // Chunks left from another build would count against this one's limit.
         bool was_large = worker->arena.held > KEPT_MEMORY;

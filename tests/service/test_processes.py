@@ -12,6 +12,8 @@ from running import (
     build_message,
     cold_results,
     message,
+    params,
+    program,
     read_response,
     wait_until,
 )
@@ -47,6 +49,22 @@ class Workers(DaemonCase):
             os.kill(daemon.template(), signal.SIGKILL)
             self.assertEqual(read_response(stream).json()["error"]["code"], -32603)
         self.assertEqual(daemon.build(1)["rom"], right_rom(1))
+
+    def test_killed_in_a_stream_of_builds_that_are_sent_ahead(self):
+        daemon = self.start()
+        # A new file name makes a worker ask for entries, with its next job already there.
+        calls = [
+            message("build", params({f"game{n}.nsp": program(n)}, f"game{n}.nsp"), n)
+            for n in range(250)
+        ]
+        stream = self.begin(daemon, calls)
+        wait_until(lambda: daemon.builds()["compiled"] > 10)
+        os.kill(daemon.workers()[0], signal.SIGKILL)
+        replies = read_response(stream).json()
+        cold = cold_results([call["params"] for call in calls[::10]])
+        self.assertTrue(all(reply["result"]["ok"] for reply in replies))
+        self.assertEqual([r["result"]["rom"] for r in replies[::10]], [r["rom"] for r in cold])
+        self.assertEqual(len({reply["result"]["rom"] for reply in replies}), len(calls))
 
     def test_hung_in_mid_build(self):
         daemon = self.start("--build-seconds", 2, "--workers", 1)

@@ -1,9 +1,9 @@
 """Tokens, what tenants can learn of each other, and web pages."""
 
+import select
 import signal
 import stat
 import subprocess
-import time
 from pathlib import Path
 
 from running import (
@@ -140,15 +140,17 @@ class Isolation(DaemonCase):
         order = "".join(line.split("tenant=")[1][0] for line in lines)
         self.assertEqual(order, "rbrb" + "r" * 8)
 
-    def test_a_backlog_leaves_a_guest_one_worker_for_a_moment(self):
+    def test_a_backlog_leaves_a_guest_one_worker(self):
         daemon = self.start_with_tokens()
-        daemon.build(token="B")
-        with daemon.frozen():
-            guest_came = time.monotonic()
-            daemon.build(token="B")
-            backlog = self.begin(daemon, [build_message(n) for n in range(1, 9)], token="R")
-            wait_until(lambda: daemon.metrics()["builds_running"] == 2)
-            self.assertGreater(time.monotonic() - guest_came, 0.25)
+        daemon.builds(token="B")
+        backlog = self.begin(daemon, [build_message(n) for n in range(250)], token="R")
+        running = set()
+        while not select.select([backlog], [], [], 0)[0]:
+            daemon.builds(token="B")
+            load = daemon.metrics()
+            if load["builds_waiting"] > 1:
+                running.add(load["builds_running"])
+        self.assertIn(1, running)
         self.assertTrue(all(reply["result"]["ok"] for reply in read_response(backlog).json()))
 
     def test_many_tenants_share_few_processes(self):

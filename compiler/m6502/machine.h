@@ -122,10 +122,15 @@ static inline bool is_live_after(const Machine *m, Value value, uint32_t positio
 typedef VECTOR(Instruction) Listing;
 void machine_order_blocks(Machine *m, Listing *out);
 
+// So many steps of an index register take no longer than a sum by way of A.
+enum { LONGEST_STEP = 4 };
+
 // The step of an addition that a register or memory can take by itself; else 0.
 static inline int machine_step(const Function *f, const Inst *inst) {
     int constant = inst->op == OP_ADD && !inst->carry ? ir_constant(f, inst->in[1]) : 0;
-    return constant == 1 || constant == 2 ? constant : constant >= 254 ? constant - 256 : 0;
+    return constant >= 1 && constant <= LONGEST_STEP ? constant
+           : constant >= 256 - LONGEST_STEP          ? constant - 256
+                                                     : 0;
 }
 
 // The registers that a call or an `asm` block changes.

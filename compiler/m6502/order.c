@@ -117,6 +117,14 @@ static bool is_hollow(const Piece *piece) {
            !piece->is_header;
 }
 
+// A negative byte is not 0 either, so of `bmi` and `bne` to one place the second is enough.
+static bool has_needless_sign_test(const Piece *pieces, const Piece *piece) {
+    const Piece *next = &pieces[piece->next[1]];
+    return piece->next[1] && piece->branch == M_BMI && next->next[1] == piece->next[0] &&
+           next->branch == M_BEQ && !next->is_header && !next->code.count &&
+           !next->early[0].count && !next->early[1].count;
+}
+
 // Leads edges past pieces with no code. Later pieces first, so that each chain is walked once.
 static void skip_hollow_pieces(Order *o) {
     Piece *pieces = o->pieces.items;
@@ -126,6 +134,8 @@ static void skip_hollow_pieces(Order *o) {
         for (int side = 0; side < 2; side++)
             while (is_hollow(&pieces[piece->next[side]]))
                 piece->next[side] = pieces[piece->next[side]].next[0];
+        if (!piece->early[1].count && has_needless_sign_test(pieces, piece))
+            piece->next[0] = piece->next[1];
         if (piece->next[1] && piece->next[1] == piece->next[0] && !piece->early[1].count) {
             piece->next[1] = 0;
             piece->leaving[0] = piece->frequency;
@@ -157,6 +167,10 @@ static float fall_rank(const Order *o, PieceId id, int side, PieceId following) 
     PieceId to = piece->next[side];
     if (to <= id && id < f->blocks.count)
         return next->tests_first && (!piece->next[1] || to < id) ? turns_loop : 0;
+    // An edge's code stands in line if the branch can skip it to get to the same place.
+    if (to >= f->blocks.count && next->next[0] == piece->next[!side] && next->next[0] > id &&
+        piece->leaving[side] > 0.25F * piece->frequency)
+        return in_order * ((float)id + 0.5F);
     // Of a loop's edges the earliest is tried last, so that a turned loop breaks there.
     if (to == following && id < f->blocks.count &&
         (!piece->next[1] || ir_loop_holds(f, ir_block(f, id)->loop, to)))

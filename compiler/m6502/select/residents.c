@@ -19,6 +19,7 @@ typedef struct {
     const Loop *loop;
     Rival rivals[MOST_RIVALS];
     Value accumulator; // the last of the loop's own phis to be computed with
+    bool needs_x;      // it changes an element in memory, whose index is made in the loop
     State tried[8], best, arrival;
     uint32_t tried_count;
     float best_cost;
@@ -55,6 +56,9 @@ static unsigned score_block(Contest *c, BlockId id) {
         const Inst *inst = ir_inst(f, value);
         if (inst->op == OP_LOAD || inst->op == OP_STORE) {
             bool is_fused = ir_inst(f, inst->next)->flags & INST_FUSED;
+            c->needs_x |= is_fused &&
+                          ir_loop_holds(f, c->id, ir_inst(f, inst->in[IN_INDEX])->block) &&
+                          !is_own_phi(c, inst->in[IN_INDEX]);
             score(c, inst->in[IN_INDEX], weight,
                   ir_has_pointer(inst) ? -4.F
                   : is_fused           ? 2.F
@@ -160,7 +164,7 @@ void choose_residents(Selector *s, LoopId id) {
         loop->effort == EFFORT_FULL && is_innermost && (called & ANY_INDEX) != ANY_INDEX;
     if (tries_all) {
         try_entry(&c, with_indexes(&c, first.value, 0));
-        if (second.value)
+        if (second.value || c.needs_x)
             try_entry(&c, with_indexes(&c, y, x));
     }
     if (loop->effort == EFFORT_FULL)

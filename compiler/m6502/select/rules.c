@@ -42,7 +42,13 @@ static void select_copy(Selector *s, const Inst *inst) {
         if (mask)
             rename_register(s, (Register)__builtin_ctz(mask));
     } else {
-        rename_register(s, fetch_anywhere(s, source));
+        Register reg = fetch_anywhere(s, source);
+        // The register may as well go on holding a source that would have to be saved.
+        if (s->state.dirty >> reg & 1 && home_of(s, s->value) &&
+            is_live_after(s->m, s->state.holds[reg], s->position) && choose(s, 2))
+            emit_store(s, reg, home_operand(home_of(s, s->value)));
+        else
+            rename_register(s, reg);
     }
     if (inst->op != OP_COPY)
         flush(s, s->value);

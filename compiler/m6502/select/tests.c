@@ -82,6 +82,19 @@ void select_test(Selector *s, const Inst *inst) {
     }
 }
 
+// A register whose value is done with is now known to hold what that was found equal to.
+static void learn_constant(const Selector *s, State *state, const Inst *test) {
+    const Machine *m = s->m;
+    if (is_live_after(m, test->in[0], m->values[ir_block(s->f, test->block)->last].position))
+        return;
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
+        if (state->holds[reg] == test->in[0]) {
+            state->holds[reg] = s->roots[test->in[1]];
+            state->dirty &= (uint8_t) ~(1U << reg);
+        }
+    }
+}
+
 State state_on_edge(const Selector *s, Edge edge) {
     const Block *block = ir_block(s->f, edge.from);
     State state = s->exits[edge.from];
@@ -90,6 +103,9 @@ State state_on_edge(const Selector *s, Edge edge) {
     else if (block->next[1] && state.branch == M_BEQ && edge.side == 0 &&
              ir_inst(s->f, state.flags)->op > OP_RETURN)
         state.carry = CARRY_SET;
+    const Inst *test = ir_inst(s->f, block->last);
+    if (test->op == OP_EQUAL && edge.side == 0 && is_immediate(s, test->in[1]))
+        learn_constant(s, &state, test);
     state.cost = 0;
     state.last = 0;
     state.branch = 0;

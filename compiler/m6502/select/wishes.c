@@ -147,6 +147,10 @@ static void use_operands(const Selector *s, Wishes *wishes, const Inst *inst, bo
     }
 }
 
+static bool is_done_in_memory(const Function *f, const Inst *inst) {
+    return (inst->op == OP_STORE ? ir_inst(f, inst->in[0]) : inst)->flags & INST_FUSED;
+}
+
 static void step_back(const Selector *s, Wishes *wishes, Value value) {
     const Inst *inst = ir_inst(s->f, value);
     Wish own = take(s, wishes, value);
@@ -163,9 +167,10 @@ static void step_back(const Selector *s, Wishes *wishes, Value value) {
         use_index(s, wishes, inst, ir_inst(s->f, inst->next)->flags & INST_FUSED);
     } else if (machine_step(s->f, inst) && !(inst->flags & (INST_GIVES_CARRY | INST_FUSED))) {
         add(s, wishes, inst->in[0], NEARLY, own.gain[X] + LOAD_COST, own.gain[Y] + LOAD_COST);
-    } else if (inst->op >= OP_COPY && inst->op != OP_SYNC && inst->op != OP_CLOBBER) {
-        bool changes_a = (op_is_arithmetic(inst->op) && !(inst->flags & INST_FUSED)) ||
-                         (inst->op > OP_RETURN && inst->carry && inst->in[0]);
+    } else if (inst->op >= OP_COPY && inst->op != OP_SYNC && inst->op != OP_CLOBBER &&
+               !is_done_in_memory(s->f, inst)) {
+        bool changes_a =
+            op_is_arithmetic(inst->op) || (inst->op > OP_RETURN && inst->carry && inst->in[0]);
         bool needs_a = changes_a || (inst->op == OP_STORE && inst->in[IN_INDEX]);
         Wishes after = *wishes;
         Wish operand = take(s, &after, inst->in[0]);
@@ -174,7 +179,7 @@ static void step_back(const Selector *s, Wishes *wishes, Value value) {
         if (needs_a && !changes_a)
             add(s, wishes, inst->in[0], operand.gain[A], 0, 0);
         use_operands(s, wishes, inst, needs_a);
-        if (inst->op == OP_STORE && !(ir_inst(s->f, inst->in[0])->flags & INST_FUSED))
+        if (inst->op == OP_STORE)
             use_index(s, wishes, inst, false);
     }
 }

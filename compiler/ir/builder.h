@@ -73,6 +73,8 @@ bool ir_has_constant(const Function *f, Value value, Op op, Value *rest, unsigne
 Value ir_binary(Function *f, Op op, Value a, Value b);
 Value ir_shift(Function *f, Op op, Value a, unsigned count);
 Value ir_sign(Function *f, Value a);
+// What `to` is always greater by, modulo 256; or -1.
+int ir_offset(const Function *f, Value from, Value to);
 Test ir_equal(Function *f, Value a, Value b);
 Test ir_at_least(Function *f, Value a, Value b);
 

@@ -138,6 +138,20 @@ Test ir_equal(Function *f, Value a, Value b) {
     return (Test){OP_EQUAL, a, .b = b};
 }
 
+// Takes a constant term out of `*value`, and returns it.
+static unsigned take_term(const Function *f, Value *value) {
+    const Inst *inst = ir_inst(f, *value);
+    int term = inst->op == OP_ADD && !inst->carry ? ir_constant(f, inst->in[1]) : -1;
+    *value = term < 0 ? *value : inst->in[0];
+    return term < 0 ? 0 : (unsigned)term;
+}
+
+int ir_offset(const Function *f, Value from, Value to) {
+    unsigned first = take_term(f, &from), last = take_term(f, &to);
+    bool is_known = f->builder->optimizes && ir_root(f, from) == ir_root(f, to);
+    return is_known ? (int)((last - first) & 255) : -1;
+}
+
 Test ir_at_least(Function *f, Value a, Value b) {
     Facts of_a = ir_facts(f, a), of_b = ir_facts(f, b);
     if (of_a.min >= of_b.max || ir_root(f, a) == ir_root(f, b))
@@ -146,6 +160,9 @@ Test ir_at_least(Function *f, Value a, Value b) {
         return test_known(false);
     if (ir_constant(f, a) >= 0)
         return test_not(ir_at_least(f, b, ir_const(f, of_a.min + 1U)));
+    int offset = ir_offset(f, b, a);
+    if (offset > 0) // unless the sum has wrapped
+        return test_not(ir_at_least(f, b, ir_const(f, 256U - (unsigned)offset)));
     Value rest;
     unsigned inner;
     if (ir_constant(f, b) == 1)

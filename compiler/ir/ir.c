@@ -32,6 +32,14 @@ void ir_replace(Function *f, Value value, Value by) {
     inst->in[0] = by;
 }
 
+void ir_test_carry(Function *f, Value test, Value giver) {
+    Inst *inst = ir_inst(f, test);
+    inst->op = OP_CARRY_SET;
+    inst->in[0] = inst->in[1] = 0;
+    inst->carry = giver;
+    ir_inst(f, giver)->flags |= INST_GIVES_CARRY;
+}
+
 Value ir_follow_aliases(const Function *f, Value value) {
     Value found = value;
     while (ir_inst(f, found)->op == OP_ALIAS)

@@ -213,6 +213,8 @@ void ir_insert(Function *f, Value value, BlockId block, Value after);
 void ir_unlink(Function *f, Value value);
 // Takes `value` out; `ir_clean` redirects its uses.
 void ir_replace(Function *f, Value value, Value by);
+// Turns a test into one of the carry that `giver` leaves.
+void ir_test_carry(Function *f, Value test, Value giver);
 Value ir_follow_aliases(const Function *f, Value value);
 
 static inline Value ir_resolve(const Function *f, Value value) {
@@ -238,6 +240,7 @@ void ir_hoist(Function *f);
 bool ir_step_indexes(Function *f);
 void ir_sink(Function *f);
 void ir_test_shifted_bits(Function *f);
+void ir_share_differences(Function *f);
 
 // With `objects`, the function's numbers for objects index that.
 void ir_print(const Function *f, const Image *image, const ObjectId *objects, Text *out);

@@ -22,8 +22,10 @@ void optimize_instance(Function *f, Unit *unit, const Instance *instance) {
     choose_efforts(unit, instance, f);
     if (f->blocks.count <= 2 && f->loops.count == 1)
         return;
-    if (plan_runs(plan, "carries"))
+    if (plan_runs(plan, "carries")) {
         ir_test_shifted_bits(f);
+        ir_share_differences(f);
+    }
     if (plan_runs(plan, "hoist"))
         ir_hoist(f);
     ir_clean(f);

@@ -70,7 +70,7 @@ static void swap_successors(Function *f, Block *block) {
 void ir_test_shifted_bits(Function *f) {
     for (BlockId id = 1; id < f->blocks.count; id++) {
         Block *block = ir_block(f, id);
-        Inst *test = ir_inst(f, block->last);
+        const Inst *test = ir_inst(f, block->last);
         const Inst *masked = ir_inst(f, test->in[0]);
         bool top = test->op == OP_AT_LEAST && !test->carry && ir_constant(f, test->in[1]) == 128;
         if (!top && !(test->op == OP_EQUAL && ir_constant(f, test->in[1]) == 0 &&
@@ -79,10 +79,7 @@ void ir_test_shifted_bits(Function *f) {
         Value shift = find_shift(f, block, top ? test->in[0] : masked->in[0], top);
         if (!shift)
             continue;
-        test->op = OP_CARRY_SET;
-        test->in[0] = test->in[1] = 0;
-        test->carry = shift;
-        ir_inst(f, shift)->flags |= INST_GIVES_CARRY;
+        ir_test_carry(f, block->last, shift);
         if (!top)
             swap_successors(f, block);
     }

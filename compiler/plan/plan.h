@@ -70,7 +70,7 @@ typedef struct {
     float cycles;    // its own, for each run
     float frequency; // of its runs, for the whole program
     VECTOR(PlannedCall) calls;
-    VECTOR(PlannedLoop) loops; // the innermost ones with constant bounds
+    VECTOR(PlannedLoop) loops; // the innermost ones with a constant count
     VECTOR(Mention) mentions;
     Effects effects;
     Reason reason;

@@ -85,12 +85,33 @@ static void note_asm(Survey *s, const Node *block) {
     }
 }
 
-// 0 if the bounds are not constant.
+// A constant, plus a byte variable unless `base` is 0.
+typedef struct {
+    bool is_known;
+    SymbolId base;
+    int32_t term;
+} Bound;
+
+static Bound bound_of(const Plan *plan, NodeId id) {
+    const Node *node = plan_node(plan, id), *term = plan_node(plan, node->b);
+    if (node->kind == NODE_CONSTANT)
+        return (Bound){true, 0, node->value};
+    if (node->kind == NODE_VARIABLE)
+        return (Bound){plan_type(plan, node->type)->size == 1, (SymbolId)node->value, 0};
+    if (node->kind != NODE_BINARY || term->kind != NODE_CONSTANT ||
+        (node->op != OPERATOR_ADD && node->op != OPERATOR_SUBTRACT))
+        return (Bound){0};
+    Bound bound = bound_of(plan, node->a);
+    bound.term += node->op == OPERATOR_ADD ? term->value : -term->value;
+    return bound;
+}
+
+// 0 if the bounds are not a constant apart.
 static uint32_t constant_trips(const Plan *plan, const Node *loop) {
-    const Node *from = plan_node(plan, loop->b), *to = plan_node(plan, loop->c);
-    if (from->kind != NODE_CONSTANT || to->kind != NODE_CONSTANT)
+    Bound from = bound_of(plan, loop->b), to = bound_of(plan, loop->c);
+    if (!from.is_known || !to.is_known || from.base != to.base)
         return 0;
-    int32_t span = loop->op == OPERATOR_ADD ? to->value - from->value : from->value - to->value;
+    int32_t span = loop->op == OPERATOR_ADD ? to.term - from.term : from.term - to.term;
     return span < 0 ? 0 : (uint32_t)span + 1;
 }
 

@@ -123,9 +123,11 @@ void draft_wild_for(Draft *d) {
         return;
     bool is_free = shape->bytes == 1 && most_rounds(d) >= 256 && draft_chance(d, 40);
     d->working = shape;
-    const char *first = is_free ? draft_value(d, shape) : base;
+    const char *first = is_free               ? draft_value(d, shape)
+                        : draft_chance(d, 30) ? text_format(d->arena, "%s - 1", base)
+                                              : base;
     const char *last = is_free               ? draft_value(d, shape)
-                       : draft_chance(d, 50) ? draft_fill(d, "%s + ?n", base)
+                       : draft_chance(d, 65) ? draft_fill(d, "%s + ?n", base)
                                              : draft_fill(d, "%s + (?t and 7) - 1", base);
     Loop loop = open_loop(d, shape, 0, 0);
     loop.counter.is_ranged = false;
@@ -326,8 +328,9 @@ void draft_grid_loop(Draft *d) {
     const Shape *ranges[] = {grid.shape, grid.shape->element};
     Loop loops[2];
     int outer = draft_chance(d, 30), rounds = 1;
+    bool fills = grid.is_writable && ranges[1]->element->form < FORM_RECORD && draft_chance(d, 25);
     for (int i = outer, level = 0; level < 2; i = !i, level++) {
-        int margin = ranges[i]->high - ranges[i]->low > 2 && draft_chance(d, 50);
+        int margin = ranges[i]->high - ranges[i]->low > 2 && draft_chance(d, fills ? 10 : 50);
         int low = ranges[i]->low + margin, high = ranges[i]->high - margin;
         const Shape *shape = counter_shape(d, ranges[i]);
         loops[i] = open_loop(d, shape, low, high);
@@ -342,7 +345,10 @@ void draft_grid_loop(Draft *d) {
                          ranges[1]->element, .is_writable = true};
         VECTOR_PUSH(d->arena, d->scope, cell);
     }
-    if (draft_chance(d, 60))
+    if (fills)
+        DRAFT_LINE(d, "%s[%s, %s] := %s;", grid.name, loops[0].counter.name, loops[1].counter.name,
+                   draft_literal(d, ranges[1]->element));
+    else if (draft_chance(d, 60))
         plain_body(d, &loops[draft_below(d, 2)], rounds);
     else
         body(d, &loops[outer], rounds, "end;");

@@ -17,6 +17,11 @@ static const char *const IDIOMS[] = {
     "dec(#1);\nif #1 ?r ?k then\n#1 := #2;",
     "inc(#1, #2);\nif #1 < #2 then\n#2 := ?t;",
     "if #1 >= #2 then\ndec(#1, #2)\nelse\n#1 := #2 - #1;",
+    "if #1 > #2 then\n#1 := #1 - #2\nelse\n#1 := #2 - #1;",
+    "if #1 ?r #2 then\ninc(#2, #2 - #1)\nelse\n#1 := (#1 - #2) ?o ?t;",
+    "if (#1 >= 0) and (#1 < ?k) then\ninc(#2, 4)\nelse\ndec(#2, 3);",
+    "if #1 ?r #1 + ?n then\n#2 := #1;",
+    "if #1 = ?n then\n#2 := ?n\nelse if #1 = 0 then\n#2 := 0;",
     "#1 := #1 xor #2;\n#2 := #2 xor #1;\n#1 := #1 xor #2;",
     "if (#1 and 1) <> 0 then\n#1 := (#1 shr 1) xor ?k\nelse\n#1 := #1 shr 1;",
     "if #1 < 0 then\n#1 := (#1 shl 1) xor ?k\nelse\n#1 := #1 shl 1;",
@@ -130,6 +135,14 @@ static void idiom(Draft *d) {
     d->working = shape;
     if (first && second)
         with_places(d, DRAFT_PICK(d, IDIOMS), first, second);
+}
+
+static void latch(Draft *d) {
+    const char *flag = draft_place(d, &draft_scalars[FORM_BOOLEAN], true);
+    if (!flag)
+        return;
+    DRAFT_LINE(d, "%s := %s %s ?c;", flag, flag, draft_chance(d, 50) ? "or" : "and");
+    draft_report(d, flag, &draft_scalars[FORM_BOOLEAN]);
 }
 
 // Each place takes the next one's value, which in a loop makes the values chase each other.
@@ -322,6 +335,7 @@ static const struct {
 } STATEMENTS[] = {
     {assign, TASTE_COUNT, 100, false},
     {rotate, TASTE_IDIOMS, 8, false},
+    {latch, TASTE_IDIOMS, 12, false},
     {draft_sandwich, TASTE_MEDDLING, 50, false},
     {draft_meddled_for, TASTE_MEDDLING, 16, true},
     {draft_wild_for, TASTE_FOR, 10, true},

@@ -249,7 +249,7 @@ void place_store(Lowerer *l, const Place *place, Number value) {
 
 static void copy_element(Lowerer *l, const Place *to, const Place *from, const Type *array,
                          Number position) {
-    Place source = place_element(l, *from, array, position);
+    Place source = from->slot ? *from : place_element(l, *from, array, position);
     Place target = place_element(l, *to, array, position);
     place_copy(l, &target, &source, plan_type(l->plan, array->element));
 }
@@ -269,14 +269,11 @@ static bool has_short_index(const Place *place, const Type *array) {
            (!place->index.low || region->span + array->size <= 256);
 }
 
-static void copy_array(Lowerer *l, const Place *to, const Place *from, const Type *array) {
+// If `from` is a slot, every element gets its value.
+static void copy_in_parts(Lowerer *l, const Place *to, const Place *from, const Type *array,
+                          uint32_t parts) {
     Function *f = l->f;
-    uint32_t length = layout_length(array), parts = 1;
-    if (array->size <= LARGEST_UNROLLED_COPY)
-        parts = length;
-    else if (has_short_index(to, array) && has_short_index(from, array))
-        parts = choose_parts(l, length, array->size / length * f->cpu->sizes.copy);
-    uint32_t rounds = length / parts, size = rounds > 256 ? 2 : 1;
+    uint32_t rounds = layout_length(array) / parts, size = rounds > 256 ? 2 : 1;
     if (rounds == 1) {
         copy_parts(l, to, from, array, number_const(f, 0, 1), parts);
         return;
@@ -302,6 +299,27 @@ static void copy_array(Lowerer *l, const Place *to, const Place *from, const Typ
     flow_arrive(l, &done);
     flow_settle(l);
     l->slots.count = slot;
+}
+
+static void copy_array(Lowerer *l, const Place *to, const Place *from, const Type *array) {
+    uint32_t length = layout_length(array), parts = 1;
+    if (array->size <= LARGEST_UNROLLED_COPY)
+        parts = length;
+    else if (has_short_index(to, array) && has_short_index(from, array))
+        parts = choose_parts(l, length, array->size / length * l->f->cpu->sizes.copy);
+    copy_in_parts(l, to, from, array, parts);
+}
+
+bool place_fill(Lowerer *l, const Place *to, const Type *array, Number value) {
+    uint32_t length = layout_length(array), size = number_size(value);
+    uint32_t parts = choose_parts(l, length, size * l->f->cpu->sizes.copy / 2);
+    if (length / parts * (to->region.view.stride ? 1 : size) > 256)
+        return false;
+    Place from = {.slot = slots_add(l, size)};
+    slots_set(l, from.slot, value);
+    copy_in_parts(l, to, &from, array, parts);
+    l->slots.count = from.slot;
+    return true;
 }
 
 // Whether both sides are the same run of bytes, with no cell or shared word among them.

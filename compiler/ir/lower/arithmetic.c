@@ -63,14 +63,22 @@ static Number look_up_division(Lowerer *l, Value a, unsigned divisor, bool wants
     return result;
 }
 
-// A counter that goes round has seldom passed its end. The worst case gets longer.
-static Number wrap_around(Lowerer *l, Value a, unsigned divisor) {
+// A counter that goes round has seldom reached its end, and hardly ever passed it.
+// The worst case gets longer.
+static Number wrap_around(Lowerer *l, Value a, unsigned divisor, unsigned steps) {
     Function *f = l->f;
     uint32_t slot = slots_add(l, 1);
     Label beyond = {0}, done = {0};
     slots_set(l, slot, (Number){a, 0});
     flow_branch(l, ir_at_least(f, a, ir_const(f, divisor)), &beyond, &done);
     flow_arrive(l, &beyond);
+    const Processor *cpu = f->cpu;
+    if (flow_settle(l) && lower_pays(l, (float)(steps * cpu->cycles.add) / (float)divisor,
+                                     2U * cpu->sizes.nodes[NODE_COMPARE])) {
+        slots_set(l, slot, number_const(f, 0, 1));
+        flow_branch(l, ir_equal(f, a, ir_const(f, divisor)), &done, &beyond);
+        flow_arrive(l, &beyond);
+    }
     if (flow_settle(l))
         slots_set(l, slot, (Number){number_divide_byte(f, a, divisor).high, 0});
     flow_arrive(l, &done);
@@ -90,7 +98,7 @@ static Number divide_byte(Lowerer *l, Value a, unsigned divisor, bool wants_rema
     Value rest;
     if (wants_remainder && steps > 2 && ir_has_constant(f, a, OP_ADD, &rest, &term) && term == 1 &&
         l->instance->thread == THREAD_MAIN)
-        return wrap_around(l, a, divisor);
+        return wrap_around(l, a, divisor, steps);
     unsigned step = cycles->add + (wants_remainder ? 1 : cycles->add + 1U);
     if (steps > 2 &&
         lower_pays(l, (float)(steps * step - cycles->look_up - cycles->move), most + 1))

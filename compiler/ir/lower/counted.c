@@ -149,7 +149,7 @@ static void lower_with_counter(Counted *c) {
     uint32_t size = number_size(counter.first), slot = slots_add(l, size);
     // A counter that nothing else reads counts whole rounds.
     uint32_t stride = counter.origin.low ? 1 : c->copies;
-    if (counter.origin.low && c->copies > 1)
+    if (counter.origin.low && c->trips)
         counter.first = number_const(f, (int32_t)(c->trips / c->copies), 1);
     slots_set(l, slot, counter.first);
     LoopId loop = open_loop(c, c->trips / c->copies);
@@ -269,11 +269,23 @@ static uint32_t constant_trips(const Counted *c) {
     return span < 0 ? 1 : (uint32_t)span + 1; // an empty range still has its test
 }
 
+// Bounds that are a constant apart give the rounds of a loop that is entered at all.
+static void find_sliding_trips(Counted *c) {
+    Value least = c->step > 0 ? c->from.low : c->to.low,
+          most = c->step > 0 ? c->to.low : c->from.low;
+    c->trips = c->from.high ? 0 : (uint32_t)(ir_offset(c->l->f, least, most) + 1);
+}
+
 static void lower_freely(Counted *c) {
     Lowerer *l = c->l;
+    bool is_fixed = c->trips;
+    if (!is_fixed)
+        find_sliding_trips(c);
+    if (is_fixed ? c->trips % c->copies : c->trips != c->copies)
+        c->copies = 1;
     if (c->trips != c->copies && c->changes.mentions_watched && plan_runs(l->plan, "counters"))
         c->rounds = rounds_examine(l, c->node);
-    bool has_parts = c->trips && c->rounds.are_independent && !c->rounds.needs_pointer;
+    bool has_parts = is_fixed && c->rounds.are_independent && !c->rounds.needs_pointer;
     uint32_t parts = has_parts ? choose_parts(l, c->trips, c->rounds.size) : 1;
     if (c->trips == c->copies || c->trips == parts)
         for (uint32_t i = 0; i < c->trips && flow_settle(l); i++)

@@ -168,6 +168,8 @@ Number place_length(Lowerer *l, const Place *place);
 Number place_load(Lowerer *l, const Place *place, uint32_t size);
 void place_store(Lowerer *l, const Place *place, Number value);
 void place_copy(Lowerer *l, const Place *to, const Place *from, const Type *type);
+// Gives each element of an array of scalars the value. False if that would need a pointer.
+bool place_fill(Lowerer *l, const Place *to, const Type *array, Number value);
 
 // values.c
 Number lower_value(Lowerer *l, NodeId node);
@@ -226,12 +228,14 @@ typedef struct {
 
 Rounds rounds_examine(Lowerer *l, const Node *loop);
 
-// statements.c, counted.c
+// statements.c, counted.c, fills.c
 void lower_origin(Lowerer *l, const Node *node);
 void lower_statements(Lowerer *l, NodeId first);
 // A round of a loop; `continue` leads to its end.
 void lower_round(Lowerer *l, NodeId body, Label *breaks);
 void lower_for(Lowerer *l, NodeId node);
+// False if the `for` loop does not just fill a grid.
+bool lower_as_fill(Lowerer *l, const Node *loop);
 // Into how many equal parts to cut `trips` rounds that can run in any order, so that each round of
 // the loop does one of every part. A round takes `size` bytes.
 uint32_t choose_parts(const Lowerer *l, uint32_t trips, uint32_t size);

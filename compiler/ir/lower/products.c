@@ -88,22 +88,22 @@ static Number multiply_by_squares(Lowerer *l, Value a, Value b, uint32_t size) {
     uint16_t squares[SQUARES];
     for (uint32_t i = 0; i < SQUARES; i++)
         squares[i] = (uint16_t)(i * i);
-    uint32_t slot = slots_add(l, 1);
+    uint32_t slot = slots_add(l, size);
     Label odd = {0}, even = {0};
-    slots_set(l, slot, number_const(f, 0, 1));
     Value mean = number_mean(f, a, b);
+    Number square = lower_look_up(l, squares, SQUARES, mean, size);
+    slots_set(l, slot, square);
     flow_branch(l, (Test){OP_CARRY_SET, .carry = mean}, &odd, &even);
     flow_arrive(l, &odd);
     flow_settle(l);
-    slots_set(l, slot, (Number){b, 0});
+    slots_set(l, slot,
+              number_binary(f, OP_ADD, square, number_resize(f, (Number){b, 0}, size, false)));
     flow_arrive(l, &even);
     flow_settle(l);
     l->slots.count = slot;
-    Number extra = number_resize(f, slots_get(l, slot, 1), size, false);
+    Number product = slots_get(l, slot, size);
     // The low bytes of the squares repeat, so there the sign of the difference does not matter.
     Value distance = size == 1 ? ir_binary(f, OP_SUB, mean, b) : lower_distance(l, mean, b);
-    Number product =
-        number_binary(f, OP_ADD, lower_look_up(l, squares, SQUARES, mean, size), extra);
     return number_binary(f, OP_SUB, product, lower_look_up(l, squares, SQUARES, distance, size));
 }
 

@@ -22,12 +22,34 @@ static void assign(Lowerer *l, const Place *place, Number value) {
     place_store(l, place, value);
 }
 
+// `Flag := Flag or Condition`, or the same with `and`, changes the flag on one path only.
+static bool is_latch(const Lowerer *l, const Node *node) {
+    const Node *target = node_at(l, node->a), *source = node_at(l, node->b);
+    const Node *first = node_at(l, source->a);
+    return (source->kind == NODE_OR_ELSE || source->kind == NODE_AND_THEN) &&
+           target->kind == NODE_VARIABLE && first->kind == NODE_VARIABLE &&
+           first->value == target->value;
+}
+
+static void lower_latch(Lowerer *l, const Node *source, uint32_t slot) {
+    bool is_or = source->kind == NODE_OR_ELSE;
+    Label open = {0}, changed = {0}, kept = {0};
+    lower_condition(l, source->a, is_or ? &kept : &open, is_or ? &open : &kept);
+    flow_arrive(l, &open);
+    lower_condition(l, source->b, is_or ? &changed : &kept, is_or ? &kept : &changed);
+    slots_set_on(l, &changed, slot, ir_const(l->f, is_or));
+    flow_arrive(l, &changed);
+    flow_arrive(l, &kept);
+}
+
 static void lower_assignment(Lowerer *l, const Node *node) {
     Place target = lower_place(l, node->a);
     NodeKind source = node_at(l, node->b)->kind;
     if (!type_is_scalar(type_of(l, node->a))) {
         Place from = lower_place(l, node->b);
         place_copy(l, &target, &from, type_of(l, node->a));
+    } else if (target.slot && is_latch(l, node)) {
+        lower_latch(l, node_at(l, node->b), target.slot);
     } else if (target.slot && source >= NODE_COMPARE && source <= NODE_OR_ELSE &&
                source != NODE_NOT) {
         lower_boolean_into(l, node->b, target.slot);
@@ -234,7 +256,10 @@ static void lower_statement(Lowerer *l, NodeId id) {
     case NODE_ASSIGN: lower_assignment(l, node); break;
     case NODE_UPDATE: lower_update(l, node); break;
     case NODE_CALL: lower_call(l, id); break;
-    case NODE_FOR: lower_for(l, id); break;
+    case NODE_FOR:
+        if (!lower_as_fill(l, node))
+            lower_for(l, id);
+        break;
     case NODE_CASE: lower_case(l, node); break;
     case NODE_ASM: lower_asm(l, node); break;
     default: lower_loop(l, node); break;

@@ -5,38 +5,75 @@ static bool is_signed(const Lowerer *l, NodeId id) {
     return type_of(l, id)->low < 0;
 }
 
+// Goes to `out` if the test fails. False if control gets no further.
+static bool require(Lowerer *l, Test test, Label *out) {
+    Label next = {0};
+    flow_branch(l, test, &next, out);
+    flow_arrive(l, &next);
+    return flow_settle(l);
+}
+
 static void branch_on_equality(Lowerer *l, Number a, Number b, Label *yes, Label *no) {
     Function *f = l->f;
     if (!a.high) {
         flow_branch(l, ir_equal(f, a.low, b.low), yes, no);
     } else if (number_constant(f, b) == 0) {
         flow_branch(l, ir_equal(f, ir_binary(f, OP_OR, a.high, a.low), b.low), yes, no);
-    } else {
-        Label same_low = {0};
-        flow_branch(l, ir_equal(f, a.low, b.low), &same_low, no);
-        flow_arrive(l, &same_low);
-        if (flow_settle(l))
-            flow_branch(l, ir_equal(f, a.high, b.high), yes, no);
+    } else if (require(l, ir_equal(f, a.low, b.low), no)) {
+        flow_branch(l, ir_equal(f, a.high, b.high), yes, no);
     }
+}
+
+// Whether to compare with a constant in steps, which is quicker but for the worst case.
+static bool suits_steps(Lowerer *l, Number a, int32_t bound, bool is_signed) {
+    const Processor *cpu = l->f->cpu;
+    if (l->instance->thread != THREAD_MAIN || bound <= 0 || bound % 256 == 0 ||
+        (!a.high && bound == 128))
+        return false;
+    if (!a.high)
+        return is_signed && l->plan->goal == GOAL_SPEED;
+    return !number_is_extended(l->f, a) && ir_constant(l->f, a.high) < 0 &&
+           (bound < 256 || lower_pays(l, cpu->cycles.add, 2U * cpu->sizes.nodes[NODE_COMPARE]));
+}
+
+// The sign first, then a word's high byte, which mostly decides alone.
+static void branch_in_steps(Lowerer *l, Number a, int32_t bound, bool is_signed, Label *at_least,
+                            Label *below) {
+    Function *f = l->f;
+    Number b = number_const(f, bound, 2);
+    if (is_signed) {
+        Test is_negative = ir_at_least(f, number_top(a), ir_const(f, 128));
+        if (!(bound >> (8 * number_size(a) - 1) ? require(l, is_negative, at_least)
+                                                : require(l, test_not(is_negative), below)))
+            return;
+    }
+    if (a.high && !(require(l, ir_at_least(f, a.high, b.high), below) &&
+                    require(l, ir_equal(f, a.high, b.high), at_least)))
+        return;
+    flow_branch(l, ir_at_least(f, a.low, b.low), at_least, below);
 }
 
 // Against a byte that is widened, a signed word's high byte alone often decides.
 static void branch_on_order(Lowerer *l, Number a, Number b, bool is_signed, Label *at_least,
                             Label *below) {
     Function *f = l->f;
+    int32_t left = number_constant(f, a), right = number_constant(f, b);
+    if (left < 0 && suits_steps(l, a, right, is_signed)) {
+        branch_in_steps(l, a, right, is_signed, at_least, below);
+        return;
+    }
+    if (right < 0 && suits_steps(l, b, left + 1, is_signed)) {
+        branch_in_steps(l, b, left + 1, is_signed, below, at_least);
+        return;
+    }
     bool is_second = ir_constant(f, a.high) == 0;
     Number word = is_second ? b : a, byte = is_second ? a : b;
     if (is_signed && a.high && ir_constant(f, byte.high) == 0 && number_constant(f, byte) != 0 &&
         ir_constant(f, word.high) < 0 && number_may_be_negative(f, word) &&
         !number_is_extended(f, word)) {
-        Label positive = {0}, small = {0};
-        flow_branch(l, ir_at_least(f, word.high, ir_const(f, 128)), is_second ? at_least : below,
-                    &positive);
-        flow_arrive(l, &positive);
-        if (flow_settle(l))
-            flow_branch(l, ir_equal(f, word.high, byte.high), &small, is_second ? below : at_least);
-        flow_arrive(l, &small);
-        if (flow_settle(l))
+        Test is_positive = test_not(ir_at_least(f, word.high, ir_const(f, 128)));
+        if (require(l, is_positive, is_second ? at_least : below) &&
+            require(l, ir_equal(f, word.high, byte.high), is_second ? below : at_least))
             flow_branch(l, number_at_least(f, number_low(a), number_low(b), false), at_least,
                         below);
         return;

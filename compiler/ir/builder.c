@@ -227,6 +227,22 @@ Value ir_load(Function *f, Inst access) {
     return value;
 }
 
+// Only where the index is a counter or an argument, and so likely to be in a register still.
+Value ir_load_again(Function *f, Value value) {
+    const Inst *load = ir_inst(f, value), *index = ir_inst(f, load->in[IN_INDEX]);
+    if (load->op != OP_LOAD || ir_has_pointer(load) || index->cell ||
+        (index->op && index->op != OP_PHI && index->op != OP_PARAMETER))
+        return value;
+    for (uint32_t i = 0; i < REMEMBERED_ACCESSES; i++) {
+        if (f->builder->accesses[i] == value) {
+            Inst again = *load;
+            again.flags &= (uint16_t)~INST_NAMED;
+            return ir_emit(f, again);
+        }
+    }
+    return value;
+}
+
 void ir_store(Function *f, Inst access, Value value) {
     Builder *b = f->builder;
     access.op = OP_STORE;

@@ -50,6 +50,8 @@ Value ir_chain(Function *f, const Inst *chain, uint32_t count);
 Value ir_const(Function *f, unsigned number);
 Value ir_address(Function *f, Op half, ObjectId object, int32_t offset);
 Value ir_load(Function *f, Inst access);
+// `value`, or a new load of it if that is how it came and memory still has it.
+Value ir_load_again(Function *f, Value value);
 void ir_store(Function *f, Inst access, Value value);
 void ir_forget_memory(Function *f);
 

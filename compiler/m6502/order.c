@@ -264,6 +264,17 @@ static PieceId put_body(Order *o, const Piece *piece, PieceId following, float f
     return piece->next[last] == following ? 0 : piece->next[last];
 }
 
+// A branch over the last instruction before a jump may as well go where that does.
+static void skip_further(Order *o, const Piece *piece, PieceId to) {
+    if (piece->code.count < 2 || piece->early[0].count)
+        return;
+    Instruction *skip = &o->out->items[o->out->count - 2];
+    if (skip->base == BASE_SKIP) {
+        skip->base = BASE_LABEL;
+        skip->target = o->m->label_count + to;
+    }
+}
+
 static void put_piece(Order *o, PieceId id, PieceId following) {
     const Piece *piece = &o->pieces.items[id];
     put(o,
@@ -271,6 +282,8 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
                       .origin = piece->origin},
         heat_of(piece->frequency));
     PieceId next = put_body(o, piece, following, piece->frequency);
+    if (next && !piece->next[1] && piece->is_hot)
+        skip_further(o, piece, next);
     if (next && !piece->next[1] && is_worth_copying(o, piece, next))
         next = put_body(o, &o->pieces.items[next], following, piece->frequency);
     if (next)

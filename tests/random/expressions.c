@@ -97,6 +97,8 @@ static const Pattern CONDITION_PATTERNS[] = {
     {TASTE_BITS, "((?t and 1) = 1)"},
     {TASTE_WIDE, "((?i or 255) ?r (?i and -256))"},
     {TASTE_SIGNED, "(?s ?r ?b)"},
+    {TASTE_SIGNED, "(abs(integer(?i)) ?r ?n)"},
+    {TASTE_SIGNED, "(abs(integer(?i) - ?s) ?r 127 + ?n)"},
     {TASTE_SIGNED, "(integer(?i) ?r byte(?b))"},
     {TASTE_SIGNED, "(byte(?b) ?r integer(?i))"},
     {TASTE_SIGNED, "(integer(shortint(?s)) ?r ?s)"},

@@ -28,6 +28,7 @@ static const char *const IDIOMS[] = {
     "if #1 >= 64 then\n#2 := #2 * 2 + 1\nelse\n#2 := #2 * 2;\n#1 := #1 shl 1;",
     "#1 := #2 + ?n;\n#2 := #1 - ?n;",
     "#1 := -#1;",
+    "inc(#1, shortint(?s));\n#2 := #2 + #1;",
     "#1 := #1 and 3;\n#2 := #2 and 3;\nif #1 ?r #2 then\nif #2 ?r 1 then\ninc(#1, #2 + ?n);",
     "if #1 ?r ?k then\nif #1 ?r ?k then\ninc(#2, #1 div ?n);",
     "#2 := #1;\n#1 := #1 shr 1;\nif (#2 and 1) <> 0 then\n#1 := #1 xor ?k;",

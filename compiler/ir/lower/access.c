@@ -224,8 +224,11 @@ static Number load_shared_word(Lowerer *l, const Place *place) {
 Number place_load(Lowerer *l, const Place *place, uint32_t size) {
     if (!flow_settle(l))
         return number_const(l->f, 0, size);
-    if (place->slot)
-        return slots_get(l, place->slot, size);
+    if (place->slot) {
+        Number held = slots_get(l, place->slot, size);
+        held.low = ir_load_again(l->f, held.low);
+        return (Number){held.low, ir_load_again(l->f, held.high)};
+    }
     if (size == 2 && may_tear(l, place, false))
         return load_shared_word(l, place);
     Value low = load_byte(l, place, 0);

@@ -48,6 +48,35 @@ Value lower_distance(Lowerer *l, Value a, Value b) {
     return slots_get(l, slot, 1).low;
 }
 
+static void add_to_place(Lowerer *l, const Place *place, Number amount, Label *from, Label *to) {
+    flow_arrive(l, from);
+    if (flow_settle(l))
+        place_store(l, place, number_binary(l->f, OP_ADD, place_load(l, place, 2), amount));
+    flow_jump(l, to);
+}
+
+bool store_by_sign(Lowerer *l, const Place *place, Number sum) {
+    Function *f = l->f;
+    Inst low = *ir_inst(f, sum.low), high = *ir_inst(f, sum.high);
+    int side = ir_inst(f, high.in[1])->op == OP_SIGN;
+    Number amount = {low.in[side], high.in[side]};
+    if (high.op != OP_ADD || high.carry != sum.low || low.op != OP_ADD || low.carry ||
+        !number_is_extended(f, amount) || place->region.flags & INST_SHARED ||
+        !(place->slot || place->region.object) || place->index.high ||
+        !lower_pays(l, 2.F * f->cpu->cycles.add, 2U * f->cpu->sizes.copy))
+        return false;
+    Number held = place_load(l, place, 2);
+    if (ir_root(f, held.low) != ir_root(f, low.in[!side]) ||
+        ir_root(f, held.high) != ir_root(f, high.in[!side]))
+        return false;
+    Label negative = {0}, positive = {0}, done = {0};
+    flow_branch(l, ir_at_least(f, amount.low, ir_const(f, 128)), &negative, &positive);
+    add_to_place(l, place, (Number){amount.low, ir_const(f, 255)}, &negative, &done);
+    add_to_place(l, place, (Number){amount.low, ir_const(f, 0)}, &positive, &done);
+    flow_arrive(l, &done);
+    return true;
+}
+
 static bool is_power_of_two(int32_t value) {
     return value > 0 && !(value & (value - 1));
 }

@@ -183,6 +183,9 @@ void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_s
 Number lower_operator(Lowerer *l, Operator op, Number a, Number b, bool is_signed);
 // `a`, but if bit 7 of `sign` is set, `left` less `right`.
 Number subtract_if_negative(Lowerer *l, Number a, Value sign, Number left, Number right);
+// If `sum` is the place's word plus a signed byte, may add that in one way for each sign, where the
+// high byte is mostly left alone. False if it has stored nothing.
+bool store_by_sign(Lowerer *l, const Place *place, Number sum);
 // How far apart two bytes are.
 Value lower_distance(Lowerer *l, Value a, Value b);
 

@@ -15,6 +15,8 @@ void lower_origin(Lowerer *l, const Node *node) {
 }
 
 static void assign(Lowerer *l, const Place *place, Number value) {
+    if (value.high && store_by_sign(l, place, value))
+        return;
     if (place->slot || cells_of(l, place->region.object)) {
         ir_inst(l->f, value.low)->flags |= INST_NAMED;
         ir_inst(l->f, number_top(value))->flags |= INST_NAMED;

@@ -98,6 +98,55 @@ void branch_on_comparison(Lowerer *l, Operator op, Number a, Number b, bool is_s
     }
 }
 
+// Whether `abs(a) < bound`, with no negation. The least integer is its own `abs`.
+static void branch_on_nearness(Lowerer *l, Number a, int32_t bound, Label *near, Label *far) {
+    Function *f = l->f;
+    Label positive = {0}, beyond = {0};
+    if (require(l, ir_at_least(f, a.high, ir_const(f, 128)), &positive) &&
+        require(l, ir_equal(f, a.high, ir_const(f, 255)), &beyond))
+        flow_branch(l, ir_at_least(f, a.low, ir_const(f, 257U - (unsigned)bound)), near, far);
+    flow_arrive(l, &beyond);
+    if (flow_settle(l) && require(l, ir_equal(f, a.high, ir_const(f, 128)), far))
+        flow_branch(l, ir_equal(f, a.low, ir_const(f, 0)), near, far);
+    flow_arrive(l, &positive);
+    if (flow_settle(l) && require(l, ir_equal(f, a.high, ir_const(f, 0)), far))
+        flow_branch(l, ir_at_least(f, a.low, ir_const(f, (unsigned)bound)), far, near);
+}
+
+// An ordering of an integer's `abs` and `b`.
+static void compare_magnitude(Lowerer *l, const Node *node, Number b, Label *yes, Label *no) {
+    Function *f = l->f;
+    Number a = lower_value(l, node_at(l, node->a)->a);
+    bool wants_near = node->op == OPERATOR_LESS || node->op == OPERATOR_LESS_EQUAL;
+    int32_t bound =
+        number_constant(f, b) + (node->op == OPERATOR_LESS_EQUAL || node->op == OPERATOR_GREATER);
+    if (bound > 1 && bound < 256 && !number_is_of_bytes(f, a, OP_SUB) &&
+        !number_is_extended(f, a) && l->plan->goal == GOAL_SPEED && flow_settle(l))
+        branch_on_nearness(l, a, bound, wants_near ? yes : no, wants_near ? no : yes);
+    else
+        branch_on_comparison(l, node->op, lower_operator(l, OPERATOR_ABS, a, a, true), b, true, yes,
+                             no);
+}
+
+static void lower_comparison(Lowerer *l, const Node *node, Label *yes, Label *no) {
+    const Node *left = node_at(l, node->a);
+    Number b = lower_value(l, node->b);
+    if (left->kind == NODE_UNARY && left->op == OPERATOR_ABS && left->type == TYPE_INTEGER &&
+        node->op >= OPERATOR_LESS) {
+        compare_magnitude(l, node, b, yes, no);
+        return;
+    }
+    Number a = lower_value(l, node->a);
+    Value rest;
+    unsigned term;
+    if (node->op <= OPERATOR_NOT_EQUAL && !a.high && ir_constant(l->f, b.low) > 0 &&
+        ir_has_constant(l->f, a.low, OP_ADD, &rest, &term)) {
+        a.low = rest;
+        b = number_plus(l->f, b, -(int32_t)term);
+    }
+    branch_on_comparison(l, node->op, a, b, is_signed(l, node->a), yes, no);
+}
+
 static void thread_variable(Lowerer *l, SymbolId symbol, Label *yes, Label *no) {
     Place place = place_of_symbol(l, symbol);
     CellId cells = cells_of(l, place.region.object);
@@ -120,18 +169,7 @@ void lower_condition(Lowerer *l, NodeId id, Label *yes, Label *no) {
         flow_arrive(l, &undecided);
         lower_condition(l, node->b, yes, no);
         return;
-    case NODE_COMPARE: {
-        Number b = lower_value(l, node->b), a = lower_value(l, node->a);
-        Value rest;
-        unsigned term;
-        if (node->op <= OPERATOR_NOT_EQUAL && !a.high && ir_constant(l->f, b.low) > 0 &&
-            ir_has_constant(l->f, a.low, OP_ADD, &rest, &term)) {
-            a.low = rest;
-            b = number_plus(l->f, b, -(int32_t)term);
-        }
-        branch_on_comparison(l, node->op, a, b, is_signed(l, node->a), yes, no);
-        return;
-    }
+    case NODE_COMPARE: lower_comparison(l, node, yes, no); return;
     case NODE_CALL: lower_call_as_condition(l, id, yes, no); return;
     case NODE_VARIABLE: thread_variable(l, (SymbolId)node->value, yes, no); break;
     default: break;

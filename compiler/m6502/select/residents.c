@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_RIVALS = 6, LONGEST_TRIED = 600, TALLEST_TRIED = 4 };
+enum { MOST_RIVALS = 6, LONGEST_TRIED = 600 };
 
 typedef struct {
     Value value;
@@ -139,7 +139,8 @@ void choose_residents(Selector *s, LoopId id) {
     const Loop *loop = c.loop;
     uint32_t length = s->m->blocks[loop->latch].span.to - s->m->blocks[loop->header].span.from;
     s->loops[id] = (LoopChoice){.changes = ALL_REGISTERS};
-    if (s->m->goal == GOAL_PLAIN || length > LONGEST_TRIED || loop->height > TALLEST_TRIED)
+    // Around a nest, a choice matters less, and each trial selects all of the nest again.
+    if (s->m->goal == GOAL_PLAIN || length > LONGEST_TRIED / (loop->height * loop->height + 1))
         return;
     bool is_innermost =
         id + 1 == s->f->loops.count || s->f->loops.items[id + 1].header > loop->latch;

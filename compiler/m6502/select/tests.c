@@ -18,6 +18,12 @@ static bool was_compared(const Selector *s, const Inst *inst) {
            s->roots[earlier->in[1]] == s->roots[inst->in[1]];
 }
 
+static bool was_compared_with_one(const Selector *s, Value value) {
+    const Inst *earlier = ir_inst(s->f, s->state.flags);
+    return earlier->op > OP_RETURN && s->roots[earlier->in[0]] == s->roots[value] &&
+           ir_constant(s->f, earlier->in[1]) == 1;
+}
+
 static void compare(Selector *s, Value first, Value second) {
     const Inst *load = ir_inst(s->f, second);
     bool needs_a = is_folded(s->f, second) && load->in[IN_INDEX];
@@ -49,6 +55,10 @@ static void select_plain_test(Selector *s, const Inst *inst) {
     s->state.branch = is_equality ? M_BEQ : M_BCS;
     if (was_compared(s, inst))
         return;
+    if (is_equality && ir_constant(s->f, b) == 0 && was_compared_with_one(s, a)) {
+        s->state.branch = M_BCC;
+        return;
+    }
     if (is_flag_test(s->f, inst) && test_flags(s, a)) {
         s->state.branch = is_equality ? M_BEQ : M_BMI;
         return;

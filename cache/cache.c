@@ -180,9 +180,11 @@ Blob *cache_get(Cache *cache, const CacheKey *key) {
     Blob *value = cache_get_from_memory(cache, key);
     if (value || !cache->disk)
         return value;
-    value = disk_read(cache->disk, key);
-    if (value)
-        enqueue(cache, key, memory_put(&cache->memory, key, value), NULL);
+    int64_t last_use = 0;
+    value = disk_read(cache->disk, key, &last_use);
+    Entry *entry = value ? memory_put(&cache->memory, key, value) : NULL;
+    if (value && llabs(time_of_use(cache) - last_use) >= cache->settings.use_precision)
+        enqueue(cache, key, entry, NULL);
     return value;
 }
 

@@ -40,6 +40,7 @@ typedef struct {
     uint64_t size;    // limit on the file and its journal together; 0: CACHE_DEFAULT_SIZE
     bool background;  // a thread stores new entries; otherwise `cache_flush` and `cache_close` do
     void (*log)(const char *message); // may be NULL; also called from that thread
+    int64_t use_precision; // microseconds: the file does not hear of a read this soon after a use
 } CacheSettings;
 
 typedef struct {

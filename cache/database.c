@@ -38,7 +38,7 @@ static const char writer_settings[] =
 static const char *const texts[SQL_COUNT] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_COMMIT] = "COMMIT",
-    [SQL_READ] = "SELECT record FROM entries JOIN records USING(id) WHERE key = ?",
+    [SQL_READ] = "SELECT record, used FROM entries JOIN records USING(id) WHERE key = ?",
     [SQL_FIND] = "SELECT id, size FROM entries WHERE key = ?",
     [SQL_TOUCH] = "UPDATE OR FAIL entries SET used = ?2 WHERE key = ?1",
     [SQL_INSERT_ENTRY] = "INSERT OR FAIL INTO entries(key, used, tenant, size) VALUES(?, ?, ?, ?)",

@@ -12,7 +12,7 @@ enum { DATABASE_PAGE = 4096 };
 typedef enum {
     SQL_BEGIN,
     SQL_COMMIT,
-    SQL_READ,           // key -> record
+    SQL_READ,           // key -> record, used
     SQL_FIND,           // key -> id, size
     SQL_TOUCH,          // key, used
     SQL_INSERT_ENTRY,   // key, used, tenant, size

@@ -158,7 +158,7 @@ static void return_reader(Disk *disk) {
     pthread_mutex_unlock(&disk->reader_lock);
 }
 
-Blob *disk_read(Disk *disk, const CacheKey *key) {
+Blob *disk_read(Disk *disk, const CacheKey *key, int64_t *last_use) {
     Database *reader = take_reader(disk);
     if (!reader)
         return NULL;
@@ -168,6 +168,7 @@ Blob *disk_read(Disk *disk, const CacheKey *key) {
     if (database_step(reader, SQL_READ)) {
         const uint8_t *record = sqlite3_column_blob(statement, 0);
         value = record_unpack(key, record, (size_t)sqlite3_column_bytes(statement, 0));
+        *last_use = sqlite3_column_int64(statement, 1);
         sqlite3_reset(statement);
         if (!value)
             complain(disk, &disk->of_reader, "an entry is damaged", "making it again");

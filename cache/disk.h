@@ -10,7 +10,7 @@ Disk *disk_open(const CacheSettings *settings);
 void disk_close(Disk *disk);
 
 // The reading side. It never waits: a busy file is a miss.
-Blob *disk_read(Disk *disk, const CacheKey *key);
+Blob *disk_read(Disk *disk, const CacheKey *key, int64_t *last_use);
 CacheUsage disk_usage(Disk *disk, const uint64_t *tenant);
 // Reads miss from now on, until `disk_write` has started a new file.
 void disk_discard(Disk *disk);

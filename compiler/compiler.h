@@ -70,6 +70,7 @@ typedef struct {
     size_t file_count;
     CompileOptions options;
     const CompilerCache *cache; // may be NULL
+    bool is_brief;              // the result may lack its symbols and blocks
     // Stand in for the embedded runtime files of the same names, so that tests can break them.
     const InputFile *runtime_overrides;
     size_t runtime_override_count;

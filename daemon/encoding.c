@@ -5,9 +5,10 @@
 #include <nettle/base64.h>
 #include <string.h>
 
-// Most of a ROM is filler, and a piece that is like the last need not be encoded again.
+// Most of a ROM is filler, and a piece that is like the last need not be encoded or decoded again.
+enum { PIECE = 768 };
+
 void text_add_base64(Text *text, Bytes bytes) {
-    enum { PIECE = 768 };
     char encoded[BASE64_ENCODE_RAW_LENGTH(PIECE)];
     text_reserve(text, BASE64_ENCODE_RAW_LENGTH(bytes.size));
     for (size_t done = 0, size; done < bytes.size; done += size) {
@@ -20,13 +21,22 @@ void text_add_base64(Text *text, Bytes bytes) {
 }
 
 bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes) {
+    enum { ENCODED = BASE64_ENCODE_RAW_LENGTH(PIECE) };
     struct base64_decode_ctx context;
-    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(text.size));
-    *bytes = (Bytes){decoded, 0};
+    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(text.size) + 1), *to = decoded;
+    bool was_plain = false; // the last piece had no space or padding, and nor had any before
     base64_decode_init(&context);
-    return base64_decode_update(&context, &bytes->size, decoded, text.size,
-                                (const char *)text.data) &&
-           base64_decode_final(&context);
+    for (size_t done = 0, size, made; done < text.size; done += size, to += made) {
+        const char *piece = (const char *)text.data + done;
+        size = text.size - done < ENCODED ? text.size - done : ENCODED;
+        if (was_plain && size == ENCODED && memcmp(piece, piece - ENCODED, ENCODED) == 0)
+            memcpy(to, to - PIECE, made = PIECE);
+        else if (!base64_decode_update(&context, &made, to, size, piece))
+            return false;
+        was_plain = made == PIECE && (was_plain || done == 0);
+    }
+    *bytes = (Bytes){decoded, (size_t)(to - decoded)};
+    return base64_decode_final(&context);
 }
 
 Digest digest_of(Bytes bytes) {

@@ -129,7 +129,8 @@ static bool start(Daemon *daemon) {
         return false;
     server->pool = pool_open(server);
     const char *path = settings->cache ? settings->cache : default_cache_path(&daemon->arena);
-    server->cache = cache_open(&(CacheSettings){path, settings->cache_size, true, log_cache});
+    server->cache =
+        cache_open(&(CacheSettings){path, settings->cache_size, true, .log = log_cache});
     if (!(server->intake = intake_open(server)))
         return log_refusal("a thread cannot be started");
     if (settings->stdio)

@@ -155,18 +155,33 @@ Bytes result_find_rom(Bytes json) {
     return is_plain ? (Bytes){rom, (size_t)(end - rom)} : (Bytes){0};
 }
 
-bool result_read_body(Arena *arena, Bytes body, BuildResult *result) {
+static const uint8_t *find(const uint8_t *from, Bytes json, const char *text) {
+    return from ? memmem(from, (size_t)(json.data + json.size - from), text, strlen(text)) : NULL;
+}
+
+// The symbols and blocks are most of a result's values. Text with quotes cannot lie in a string.
+static json_t *parse(Arena *arena, Bytes json, const char *ending, bool is_brief) {
+    const uint8_t *symbols = is_brief ? find(json.data, json, ",\"symbols\":[") : NULL;
+    const uint8_t *usage = find(find(symbols, json, "],\"blocks\":["), json, "],\"usage\":{");
     Text text = {.arena = arena};
-    text_append(&text, body.data, body.size);
-    text_add(&text, "}");
-    json_t *object = json_text_load(text_bytes(&text), 0, NULL);
+    text_reserve(&text, json.size + strlen(ending));
+    text_append(&text, json.data, usage ? (size_t)(symbols - json.data) : json.size);
+    if (usage)
+        text_append(&text, usage + 1, (size_t)(json.data + json.size - usage - 1));
+    text_add(&text, ending);
+    return json_text_load(text_bytes(&text), 0, NULL);
+}
+
+bool result_read_body(Arena *arena, Bytes body, bool is_brief, BuildResult *result) {
+    json_t *object = parse(arena, body, "}", is_brief);
     bool is_read = read_result(arena, object, result);
     json_decref(object);
     return is_read;
 }
 
-bool result_from_reply(Arena *arena, Bytes reply, BuildResult *result, ServiceError *error) {
-    json_t *object = reply.size ? json_text_load(reply, 0, NULL) : NULL;
+bool result_from_reply(Arena *arena, Bytes reply, bool is_brief, BuildResult *result,
+                       ServiceError *error) {
+    json_t *object = parse(arena, reply, "", is_brief);
     const json_t *fault = json_object_get(object, "error"), *code = json_object_get(fault, "code");
     bool is_read = !fault && read_result(arena, json_object_get(object, "result"), result);
     if (json_is_integer(code)) {

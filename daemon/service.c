@@ -39,9 +39,11 @@ static void compile_locally(void *context) {
     }
 }
 
-static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, BuildResult *result) {
+static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, bool is_brief,
+                        BuildResult *result) {
     Blob *body = cache_get(cache, key);
-    bool is_found = body && result_read_body(arena, (Bytes){body->data, body->size}, result);
+    bool is_found =
+        body && result_read_body(arena, (Bytes){body->data, body->size}, is_brief, result);
     blob_release(body);
     return is_found;
 }
@@ -59,7 +61,7 @@ static bool build(Cache *cache, Arena *arena, BuildRequest *request, BuildResult
                   ServiceError *error) {
     CacheKey key = {LOCAL_TENANT, request->result_key};
     bool is_cacheable = cache && !request->compile.options.time;
-    if (is_cacheable && find_result(cache, arena, &key, result))
+    if (is_cacheable && find_result(cache, arena, &key, request->compile.is_brief, result))
         return true;
     *result = (BuildResult){.compiler = compiler_digest,
                             .build_id = request->digests ? request->id.text : NULL,

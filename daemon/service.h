@@ -54,7 +54,8 @@ const char *result_to_json(Arena *arena, const BuildResult *result, bool with_ro
 
 // Reads a server's whole JSON-RPC reply to `build` or `check`, and verifies `rom_sha256`. Returns
 // false with the server's error, or with ERROR_PARSE if the text is no such reply.
-bool result_from_reply(Arena *arena, Bytes reply, BuildResult *result, ServiceError *error);
+bool result_from_reply(Arena *arena, Bytes reply, bool is_brief, BuildResult *result,
+                       ServiceError *error);
 
 // The `options` of a request have the names of CompileOptions' fields, except that `metasprites`
 // is "metasprite". Reading changes only those that `object` has, and refuses unknown ones.

@@ -19,7 +19,9 @@ static void log_cache(const char *message) {
 
 static Cache *open_cache(void) {
     const char *path = getenv("NESCD_CACHE");
-    return path && *path ? cache_open(&(CacheSettings){.path = path, .log = log_cache}) : NULL;
+    // Noting a use costs a commit, which takes longer than many a build.
+    CacheSettings settings = {.path = path, .log = log_cache, .use_precision = 600L * 1000 * 1000};
+    return path && *path ? cache_open(&settings) : NULL;
 }
 
 static Status status_of(int code) {

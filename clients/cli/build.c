@@ -78,6 +78,7 @@ static bool is_new_file(const void *context, size_t index) {
 
 static Status compile(Invocation *invocation, Job *job) {
     const Gathered *gathered = &job->gathered;
+    job->gathered.request.is_brief = !command_has(invocation, "json");
     job->result = (BuildResult){.request = &gathered->request};
     for (uint32_t i = 0; i < gathered->refusals.count; i++)
         VECTOR_PUSH(invocation->arena, job->result.compiled.diagnostics,

@@ -260,7 +260,7 @@ bool remote_build(Remote *remote, const CompileRequest *request, Novelty novelty
         ServiceError error;
         if (!post(remote, &text, &body))
             return false;
-        if (result_from_reply(remote->arena, body, result, &error))
+        if (result_from_reply(remote->arena, body, request->is_brief, result, &error))
             break;
         if (error.code == ERROR_PARSE)
             return fail_with_nonsense(remote, body);

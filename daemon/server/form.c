@@ -244,7 +244,7 @@ static void write_reply(Exchange *exchange, Reply *reply) {
             reply_add(exchange, reply, rom);
             return;
         }
-        bool is_read = result_read_body(text.arena, body, &result);
+        bool is_read = result_read_body(text.arena, body, true, &result);
         reply->status = !is_read ? 500 : result.compiled.ok ? 200 : 422;
         add_diagnostics(&text, &result.compiled);
     }

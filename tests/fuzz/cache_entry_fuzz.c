@@ -63,7 +63,7 @@ static void check_result(Arena *arena, const BuildResult *result) {
     BuildResult again;
     ServiceError error;
     bool is_read = result_from_reply(
-        arena, string_bytes(text_format(arena, "{\"result\":%s}", text)), &again, &error);
+        arena, string_bytes(text_format(arena, "{\"result\":%s}", text)), false, &again, &error);
     assert(is_read && strcmp(text, result_to_json(arena, &again, true)) == 0);
 }
 
@@ -74,9 +74,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     BuildResult result;
     ServiceError error;
-    if (result_read_body(&arena, (Bytes){input->data, size}, &result))
+    if (result_read_body(&arena, (Bytes){input->data, size}, size % 2, &result))
         check_result(&arena, &result);
-    if (result_from_reply(&arena, (Bytes){input->data, size}, &result, &error))
+    if (result_from_reply(&arena, (Bytes){input->data, size}, size % 2, &result, &error))
         check_result(&arena, &result);
     arena_free(&arena);
     blob_release(input);

@@ -220,6 +220,20 @@ class Methods(DaemonCase):
         rom = daemon.build()["rom"]
         self.assertEqual(daemon.call("build", by_digest(files))["rom"], rom)
 
+    def test_base64_with_repeats_and_line_breaks(self):
+        daemon = self.start()
+        for data in [bytes(5000), b"a" + bytes(768 * 3), bytes(range(256)) * 20 + b"x"]:
+            plain = base64.b64encode(data).decode()
+            for text in [
+                plain,
+                base64.encodebytes(data).decode(),
+                " " + plain,
+                plain[:2048] + " " + plain[2048:],
+            ]:
+                call = params(MAIN)
+                call["files"]["data"] = {"base64": text, "sha256": sha256(data)}
+                self.assertTrue(daemon.call("check", call)["ok"])
+
     def test_pinned_compiler(self):
         daemon = self.start()
         ours = daemon.call("version")["compiler"]

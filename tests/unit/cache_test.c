@@ -140,7 +140,7 @@ static void a_lower_limit_shrinks_the_file(void **state) {
     for (uint32_t number = 0; number < 200; number++)
         put(cache, 1, number, (size_t)20 * KIB);
     cache_close(cache);
-    cache = cache_open(&(CacheSettings){path, MIB, true, fail_on_log});
+    cache = cache_open(&(CacheSettings){path, MIB, true, .log = fail_on_log});
     cache_flush(cache);
     assert_in_range(size_on_disk(), MIB / 2, MIB);
     assert_true(has(cache, 1, 199));

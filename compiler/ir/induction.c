@@ -334,6 +334,24 @@ static uint32_t choose_successor(const Induction *s) {
     return gain > 0 && !s->needs_counter ? successor : NONE;
 }
 
+// Whether the counter and the candidates are all the indexes, and there is a register for each.
+static bool fits_registers(Induction *s) {
+    const Function *f = s->f;
+    if (!s->candidate_count || s->candidate_count >= f->cpu->index_registers || s->loop->height)
+        return false;
+    for (BlockId block = s->loop->header; block <= s->loop->latch; block++) {
+        for (Value value = ir_block(f, block)->loop == s->id ? ir_block(f, block)->first : 0; value;
+             value = ir_inst(f, value)->next) {
+            const Inst *inst = ir_inst(f, value);
+            Value index = inst->op == OP_LOAD || inst->op == OP_STORE ? inst->in[IN_INDEX] : 0;
+            if (inst->op == OP_CALL || inst->op == OP_ASM ||
+                (index && !member_of(s, ir_resolve(f, index))))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void reduce_loop(Reducer *r, LoopId id) {
     Function *f = r->f;
     Induction s = {r, f, id, .loop = &f->loops.items[id]};
@@ -346,9 +364,10 @@ static void reduce_loop(Reducer *r, LoopId id) {
     find_candidates(&s);
     Value end = final_count(&s), first_new = f->insts.count;
     uint32_t successor = end ? choose_successor(&s) : NONE;
+    bool is_roomy = successor == NONE && fits_registers(&s);
     builder_resume(f, ir_edge(f, s.loop->header, 0).from, ir_inst(f, s.counter)->origin);
     for (uint32_t i = 0; i < s.candidate_count; i++) {
-        if (successor == NONE && gain_of(&s, &s.candidates[i], false) < 1)
+        if (successor == NONE && gain_of(&s, &s.candidates[i], is_roomy) < 1)
             continue;
         Value next = step_along(&s, i);
         if (i == successor)

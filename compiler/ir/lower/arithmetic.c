@@ -63,7 +63,7 @@ bool store_by_sign(Lowerer *l, const Place *place, Number sum) {
     if (high.op != OP_ADD || high.carry != sum.low || low.op != OP_ADD || low.carry ||
         !number_is_extended(f, amount) || place->region.flags & INST_SHARED ||
         !(place->slot || place->region.object) || place->index.high ||
-        !lower_pays(l, 2.F * f->cpu->cycles.add, 2U * f->cpu->sizes.copy))
+        !lower_pays(l, (float)(2 * f->cpu->cycles.add), 2U * f->cpu->sizes.copy))
         return false;
     Number held = place_load(l, place, 2);
     if (ir_root(f, held.low) != ir_root(f, low.in[!side]) ||

@@ -2,7 +2,6 @@
 #include "compiler/m6502/opcodes.h"
 #include "compiler/m6502/select/select.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { WIDEST = 5 };
@@ -212,8 +211,7 @@ static void find_index_values(Machine *m) {
             for (Register reg = REGISTER_X;
                  (inst->op == OP_CALL || inst->op == OP_RETURN) && reg <= REGISTER_Y; reg++)
                 m->values[inst->in[reg]].suits_index = true;
-            int step = abs(machine_step(f, inst));
-            if (step && (step <= 2 || m->values[value].suits_index))
+            if (is_index_step(m, value))
                 m->values[inst->in[0]].suits_index = true;
             m->values[inst->root].suits_index |= m->values[value].suits_index;
             for (uint32_t i = 0; inst->op == OP_PHI && i < ir_block(f, block)->edge_count; i++)

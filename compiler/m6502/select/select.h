@@ -6,6 +6,8 @@
 #pragma once
 #include "compiler/m6502/machine.h"
 
+#include <stdlib.h>
+
 enum { ANY_INDEX = 1 << REGISTER_X | 1 << REGISTER_Y, NO_REGISTER = REGISTER_COUNT };
 
 // Every live value is in its home, or dirty in a register, or both.
@@ -131,6 +133,12 @@ static inline unsigned holders(const Selector *s, Value value) {
 static inline unsigned dirty_holders(const State *state, Value value) {
     return state->dirty & ((state->holds[0] == value) | (state->holds[1] == value) << 1 |
                            (state->holds[2] == value) << 2);
+}
+
+// Whether it is a step that is best taken in an index register: a short one, or one of an index.
+static inline bool is_index_step(const Machine *m, Value value) {
+    int step = machine_step(m->f, ir_inst(m->f, value));
+    return step && (abs(step) <= 2 || m->values[value].suits_index);
 }
 
 // Whether N or Z alone decides a test.

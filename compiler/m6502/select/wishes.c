@@ -165,7 +165,7 @@ static void step_back(const Selector *s, Wishes *wishes, Value value) {
         if (!is_for_index && !is_folded(s->f, value) && inst->root == value)
             lose(wishes, 1 << A);
         use_index(s, wishes, inst, ir_inst(s->f, inst->next)->flags & INST_FUSED);
-    } else if (machine_step(s->f, inst) && !(inst->flags & (INST_GIVES_CARRY | INST_FUSED))) {
+    } else if (is_index_step(s->m, value) && !(inst->flags & (INST_GIVES_CARRY | INST_FUSED))) {
         add(s, wishes, inst->in[0], NEARLY, own.gain[X] + LOAD_COST, own.gain[Y] + LOAD_COST);
     } else if (inst->op >= OP_COPY && inst->op != OP_SYNC && inst->op != OP_CLOBBER &&
                !is_done_in_memory(s->f, inst)) {

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0}, scratch = {0};
-    InputFile file = {"asset", {data, size}};
+    InputFile file = {"asset", .content = {data, size}};
     CompileRequest request = {.entry = "main.nsp", .files = &file, .file_count = 1};
     CompileResult result = {0};
     Build build = {.arena = &arena, .scratch = &scratch, .request = &request, .result = &result};

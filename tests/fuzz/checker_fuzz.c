@@ -77,7 +77,8 @@ static size_t split_files(Arena *arena, Bytes input, InputFile *files, size_t ro
         const uint8_t *mark = input.size ? memchr(input.data, 0xFF, input.size) : NULL;
         size_t size = mark ? (size_t)(mark - input.data) : input.size;
         // A copy, so that reading past a file's end is seen.
-        files[count] = (InputFile){names[count], {arena_copy(arena, input.data, size), size}};
+        files[count] =
+            (InputFile){names[count], .content = {arena_copy(arena, input.data, size), size}};
         input = mark ? (Bytes){mark + 1, input.size - size - 1} : (Bytes){0};
     }
     return count;

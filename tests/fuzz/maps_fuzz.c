@@ -45,11 +45,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
            !(data[end] == '\f' && end + 1 < size && (data[end + 1] == '<' || data[end + 1] == '{')))
         end++;
     ArtFixture f = {0};
-    InputFile files[] = {
-        {"map", {arena_copy(&f.arena, data, end), end}},
-        {"tiles.tsx", end < size ? (Bytes){data + end + 1, size - end - 1} : (Bytes){data, 0}},
-        {"tiles.png", tiles_png()},
-        {"tiles.chr", {data, size / TILE_BYTES * TILE_BYTES}}};
+    InputFile files[] = {{"map", .content = {arena_copy(&f.arena, data, end), end}},
+                         {"tiles.tsx", .content = end < size
+                                                      ? (Bytes){data + end + 1, size - end - 1}
+                                                      : (Bytes){data, 0}},
+                         {"tiles.png", .content = tiles_png()},
+                         {"tiles.chr", .content = {data, size / TILE_BYTES * TILE_BYTES}}};
     art_fixture_open(&f, files, COUNT_OF(files), size % 16 == 0);
     AssetName name = {files, .selector = size % 5 ? NULL : "2"};
     const Level *level = art_level(&f.converter, &name, size % 2);

@@ -54,10 +54,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ArtFixture f = {0};
     Bytes raw = {data, size};
     bool is_wrapped = size > SETTINGS + PALETTE_SIZE && data[0] != 0x89;
-    InputFile files[] = {{"a.png", is_wrapped ? wrap(&f.arena, data, size) : raw},
-                         {"a.nam", raw},
-                         {"a.chr", {data, size % 2 ? size : size / TILE_BYTES * TILE_BYTES}},
-                         {"a.pal", {data, size < 32 ? size : 32}}};
+    InputFile files[] = {
+        {"a.png", .content = is_wrapped ? wrap(&f.arena, data, size) : raw},
+        {"a.nam", .content = raw},
+        {"a.chr", .content = {data, size % 2 ? size : size / TILE_BYTES * TILE_BYTES}},
+        {"a.pal", .content = {data, size < 32 ? size : 32}}};
     art_fixture_open(&f, files, COUNT_OF(files), size % 16 == 0);
     for (size_t i = 0; i < 3; i++) {
         const Background *background =

@@ -25,7 +25,7 @@ static void check_stream(const Song *song, uint32_t start) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0}, scratch = {0};
-    InputFile file = {"song.txt", {data, size}};
+    InputFile file = {"song.txt", .content = {data, size}};
     CompileRequest request = {.entry = "main.nsp", .files = &file, .file_count = 1};
     CompileResult result = {0};
     Build build = {.arena = &arena, .scratch = &scratch, .request = &request, .result = &result};

@@ -40,6 +40,7 @@ typedef struct {
     void *context;
     bool (*get)(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value);
     void (*put)(void *context, CachedKind kind, const char *file, Bytes key, Bytes value);
+    bool skips_sources; // the user's modules and routines are neither looked up nor put
 } CompilerCache;
 
 // What `emit`, `dump` and `disable` below may list.

@@ -198,7 +198,7 @@ static void put_entry(void *context, CachedKind kind, const char *file, Bytes ke
 
 Store *store_open(Backing backing) {
     Store *store = HEAP_NEW(Store);
-    *store = (Store){.interface = {store, get_entry, put_entry}, .backing = backing};
+    *store = (Store){.interface = {store, get_entry, .put = put_entry}, .backing = backing};
     return store;
 }
 

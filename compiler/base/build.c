@@ -4,10 +4,15 @@
 #include <string.h>
 #include <strings.h>
 
+bool build_caches(const Build *build, CachedKind kind) {
+    const CompilerCache *cache = build->request->cache;
+    return cache && !(cache->skips_sources && (kind == CACHED_MODULE || kind == CACHED_ROUTINE));
+}
+
 bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *file, Bytes key,
                      Bytes *value) {
     const CompilerCache *cache = build->request->cache;
-    if (!cache || !cache->get(cache->context, kind, file, key, value)) {
+    if (!build_caches(build, kind) || !cache->get(cache->context, kind, file, key, value)) {
         build->result->cache[kind].misses++;
         return false;
     }
@@ -18,7 +23,7 @@ bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *fi
 
 void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key, Bytes value) {
     const CompilerCache *cache = build->request->cache;
-    if (cache)
+    if (build_caches(build, kind))
         cache->put(cache->context, kind, file, key, value);
 }
 

@@ -38,8 +38,9 @@ typedef struct {
 extern const InputFile embedded_runtime[];
 extern const size_t embedded_runtime_count;
 
+bool build_caches(const Build *build, CachedKind kind);
 // Both count into the result. A hit is a copy in `arena`. With no cache all lookups miss, so
-// test `build->request->cache` before spending time on a key.
+// ask `build_caches` before spending time on a key.
 bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *file, Bytes key,
                      Bytes *value);
 void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key, Bytes value);

@@ -50,7 +50,7 @@ static Generated find_or_generate(Unit *unit, const Instance *instance, Fingerpr
     Build *build = unit->plan->build;
     const Routine *routine = plan_routine(unit->plan, instance->routine);
     CachedKind kind = routine->flags & ROUTINE_RUNTIME ? CACHED_RUNTIME_BLOCK : CACHED_ROUTINE;
-    if (!printer) {
+    if (!printer || !build_caches(build, kind)) {
         build->result->cache[kind].misses++;
         return generate(unit, instance);
     }

@@ -26,9 +26,12 @@ enum { MAX_FRAME = 40 << 20 };
 typedef struct {
     uint32_t type, size;
     union {
-        Digest key;     // PUT
-        bool is_behind; // JOB: another worker of the tenant has put entries since the last
-        struct {        // RESULT
+        Digest key;           // PUT
+        struct {              // JOB
+            bool is_behind;   // another worker of the tenant has put entries since the last
+            bool has_backlog; // more of the tenant's jobs wait
+        };
+        struct { // RESULT
             CacheCounts counts[CACHED_KIND_COUNT];
             uint32_t has_changes; // to save
         };

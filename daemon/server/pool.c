@@ -140,7 +140,9 @@ static Worker *find_resting(Pool *pool, const Tenant *tenant) {
 }
 
 static void send_job(Worker *worker, Job *job) {
-    send_frame(worker, (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts},
+    send_frame(worker,
+               (Frame){FRAME_JOB, .is_behind = worker->puts_seen != job->tenant->puts,
+                       .has_backlog = job->tenant->jobs.count > 0},
                blob_retain(job->message));
     worker->puts_seen = job->tenant->puts;
 }

@@ -24,6 +24,7 @@ typedef struct {
     Frame early_frame; // of a job that came while it waited for values
     Blob *early_job;
     bool has_built;
+    unsigned fruitless_builds; // in a row, with few routines from the cache
 } Worker;
 
 static void send_frame(Frame frame, const void *payload) {
@@ -65,14 +66,31 @@ static void put_to_front(void *worker, const Digest *key, Blob *value) {
         send_frame((Frame){FRAME_PUT, (uint32_t)value->size, .key = *key}, value->data);
 }
 
-static void build(Worker *worker, Bytes job, bool is_behind) {
+// Keeping a routine adds a tenth to its cost, and that is lost on a backlog of programs that have
+// next to nothing in common. Two builds in a row now and then show whether that has changed.
+static bool skips_sources(const Worker *worker, const Frame *job) {
+    enum { PATIENCE = 8, PERIOD = 32 };
+    return job->has_backlog && worker->fruitless_builds >= PATIENCE &&
+           worker->fruitless_builds % PERIOD >= 2;
+}
+
+static void count_fruit(Worker *worker, const CacheCounts *counts) {
+    CacheCounts routines = counts[CACHED_ROUTINE];
+    bool has_paid = counts[CACHED_MODULE].hits || routines.hits > routines.misses / 8;
+    worker->fruitless_builds = has_paid ? 0 : worker->fruitless_builds + 1;
+}
+
+static void build(Worker *worker, const Frame *order, Bytes job) {
     Arena *arena = &worker->arena;
     job.data = arena_copy(arena, job.data, job.size);
     BuildRequest request = job_decode(arena, job);
-    request.compile.cache = store_begin(worker->store, &request.compile, is_behind);
+    CompilerCache cache = *store_begin(worker->store, &request.compile, order->is_behind);
+    cache.skips_sources = skips_sources(worker, order);
+    request.compile.cache = &cache;
     BuildResult result = {.compiled =
                               compile_within(arena, &request.compile, worker->limits.memory)};
     store_end(worker->store);
+    count_fruit(worker, result.compiled.cache);
     // The tenant's other workers would have to make all that a first build does.
     if (!worker->has_built)
         store_save(worker->store);
@@ -105,7 +123,7 @@ static void serve(void *context) {
             send_frame((Frame){.type = FRAME_SAVED}, NULL);
             continue;
         }
-        build(worker, job, frame.is_behind);
+        build(worker, &frame, job);
         blob_release(early);
         inbox_shrink(&worker->inbox);
         // Chunks left from another build would count against this one's limit.

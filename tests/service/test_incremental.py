@@ -9,6 +9,7 @@ from running import (
     MIB,
     SANITIZED,
     DaemonCase,
+    build_message,
     cold_results,
     memory_of,
     message,
@@ -97,6 +98,16 @@ class Incremental(DaemonCase):
         self.assertEqual(self.made(daemon, project), [1, 1, 0])
         project.units[12].offset = 9  # in a function that one routine may have inlined
         self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
+
+    def test_caching_pauses_for_a_backlog_of_strangers_and_resumes(self):
+        daemon, project = self.start("--workers", 1), Project(2, 4)
+        calls = [build_message(number) for number in range(40)]
+        for number in range(80):
+            project.units[0].routines[0].seed = 100 + number
+            calls.append(message("build", params(project.files()), number))
+        hits = [r["result"]["cache"]["routines"]["hits"] for r in daemon.post(calls).json()]
+        self.assertEqual(hits[:60], [0] * 60)
+        self.assertTrue(all(hits[70:]), hits)
 
     @unittest.skipIf(SANITIZED, "sanitizers keep what is freed")
     def test_workers_that_fetch_each_others_entries_stay_small(self):

@@ -308,7 +308,7 @@ static void only_an_edited_module_is_parsed_again(void **state) {
                          "program P; uses Tools; var B: byte = Step; begin " START "end.";
     Shelf shelf = {0};
     CompileRequest request = {.entry = "main.nsp",
-                              .cache = &(CompilerCache){&shelf, shelf_get, shelf_put}};
+                              .cache = &(CompilerCache){&shelf, shelf_get, .put = shelf_put}};
     for (uint32_t hits = 0; hits < 3; hits++) {
         const char *text = hits ? replaced(source, "Step = 1", "Step = 2") : source;
         request.files = harness_split(&arena, text, &request.file_count);

@@ -31,7 +31,7 @@ static const char schema[] =
                               "END; COMMIT";
 
 static const char writer_settings[] =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
+    "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"
     "PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
 
 // OR FAIL spares SQLite a copy of each page to undo the statement with. We undo the transaction.
@@ -74,11 +74,12 @@ void database_open(Database *database, const char *path, bool writable) {
     execute(database, "PRAGMA cell_size_check = ON");
 }
 
-void database_set_up(Database *database, int64_t max_pages) {
+void database_set_up(Database *database, int64_t max_pages, bool syncs) {
     int64_t pages = 0;
     if (database_run(database, SQL_PAGES, &pages, 1) && pages == 0)
         execute(database, schema);
     execute(database, writer_settings);
+    execute(database, syncs ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = OFF");
     char limit[64];
     execute(database,
             sqlite3_snprintf(sizeof limit, limit, "PRAGMA max_page_count = %lld", max_pages));

@@ -34,7 +34,8 @@ typedef struct {
 
 void database_open(Database *database, const char *path, bool writable);
 // Gives a new file its tables. The caller holds the file's lock.
-void database_set_up(Database *database, int64_t max_pages);
+// Without `syncs`, a power cut can damage the file, which is then replaced.
+void database_set_up(Database *database, int64_t max_pages, bool syncs);
 // Only one who holds the file's lock may `checkpoint`.
 void database_close(Database *database, bool checkpoint);
 

@@ -83,7 +83,8 @@ static void connect(Disk *disk) {
         complain(disk, &disk->of_writer, "it is read-only", "new entries stay in memory");
     } else if (lock(disk)) {
         database_open(&disk->writer, disk->file.path, true);
-        database_set_up(&disk->writer, disk->limits.file_pages);
+        // With no thread to do it, waiting for the disk would take longer than a build.
+        database_set_up(&disk->writer, disk->limits.file_pages, disk->settings.background);
         if (!went_well(disk, &disk->writer, &disk->of_writer))
             database_close(&disk->writer, false);
         cache_file_unlock(&disk->file);

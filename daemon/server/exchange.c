@@ -60,11 +60,11 @@ bool exchange_admit(Exchange *exchange, uint64_t size) {
     const Settings *settings = &exchange->server->settings;
     Tenant *tenant = exchange->tenant;
     tenant->activity.requests++;
-    if (!tenant->held && !tenant->activity.running && !tenant->activity.waiting)
-        tenants_note_guest(&exchange->server->tenants, tenant, exchange->began);
     unsigned wait = settings->rate > 0 ? tenant_spend(tenant, settings->rate) : 0;
     if (wait)
         return exchange_refuse(exchange, 429, "too many requests; slow down", wait);
+    if (!tenant->held && !tenant->activity.running && !tenant->activity.waiting)
+        tenants_note_guest(&exchange->server->tenants, tenant, exchange->began);
     if (size > SMALL_BODY && size <= settings->max_body &&
         tenant->activity.waiting >= settings->max_waiting)
         return exchange_refuse(exchange, 429, "too many of your builds are waiting", 1);

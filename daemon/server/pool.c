@@ -49,7 +49,7 @@ struct Pool {
     Queue queue;
     List unstarted; // jobs that got no worker, and whose waiters `alarm` will tell
     Watch alarm;
-    size_t alive, running; // workers, and builds
+    size_t alive, running, sent_ahead; // workers, and builds
     uint64_t turns;
 };
 
@@ -216,7 +216,20 @@ static void send_ahead(Worker *worker) {
         tenants_have_guest(&pool->server->tenants, tenant))
         return;
     worker->next = queue_take(&pool->queue, tenant);
+    tenant->activity.waiting++;
+    pool->sent_ahead++;
     send_job(worker, worker->next);
+}
+
+// NULL if no job was sent ahead.
+static Job *take_next(Worker *worker) {
+    Job *next = worker->next;
+    worker->next = NULL;
+    if (next) {
+        next->tenant->activity.waiting--;
+        worker->pool->sent_ahead--;
+    }
+    return next;
 }
 
 static Job *take_job(Worker *worker) {
@@ -230,9 +243,8 @@ static Job *take_job(Worker *worker) {
 
 static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     Pool *pool = worker->pool;
-    Job *job = take_job(worker), *next = worker->next;
+    Job *job = take_job(worker), *next = take_next(worker);
     bool was_quick = clock_now() - worker->job_began < QUICK_BUILD;
-    worker->next = NULL;
     Blob *body = blob_new(payload.data, payload.size);
     inbox_shrink(&worker->inbox);
     worker->watch.deadline = frame->has_changes ? clock_now() + SAVE_DELAY : 0;
@@ -256,7 +268,7 @@ static void on_failure(Worker *worker, WorkerFailure failure) {
     const Settings *settings = &pool->server->settings;
     Job *job = worker->job ? take_job(worker) : NULL;
     if (worker->next)
-        queue_put_back(&pool->queue, worker->next);
+        queue_put_back(&pool->queue, take_next(worker));
     if (failure == FAILURE_TIME && !worker->is_ready)
         template_kill(&pool->template);
     retire(worker);
@@ -398,7 +410,8 @@ void pool_submit(Pool *pool, Tenant *tenant, const CacheKey *key, Blob *message,
 }
 
 PoolLoad pool_load(const Pool *pool) {
-    return (PoolLoad){pool->alive, pool->running, pool->queue.waiting, pool->queue.waiting_bytes};
+    return (PoolLoad){pool->alive, pool->running, pool->queue.waiting + pool->sent_ahead,
+                      pool->queue.waiting_bytes};
 }
 
 bool pool_is_saving(const Pool *pool) {

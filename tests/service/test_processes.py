@@ -65,6 +65,7 @@ class Workers(DaemonCase):
         self.assertTrue(all(reply["result"]["ok"] for reply in replies))
         self.assertEqual([r["result"]["rom"] for r in replies[::10]], [r["rom"] for r in cold])
         self.assertEqual(len({reply["result"]["rom"] for reply in replies}), len(calls))
+        self.assertEqual((daemon.builds()["waiting"], daemon.metrics()["builds_waiting"]), (0, 0))
 
     def test_hung_in_mid_build(self):
         daemon = self.start("--build-seconds", 2, "--workers", 1)

@@ -64,7 +64,8 @@ static inline AsmName fixture_resolve(void *context, Span span) {
 // NULL if the text has errors.
 static inline Code *fixture_assemble(Fixture *f, const char *name, Thread thread, Bytes text) {
     FileId file = source_add(&f->build, name, text, f->is_runtime);
-    AsmBlock block = {{file, 0, (uint32_t)text.size}, f, fixture_resolve};
+    uint32_t size = (uint32_t)f->build.sources.items[file].content.size; // once decoded
+    AsmBlock block = {{file, 0, size}, f, fixture_resolve};
     const Assembly *assembly = assembler_read(&f->build, &block);
     if (!assembly)
         return NULL;

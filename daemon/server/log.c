@@ -80,17 +80,17 @@ void log_request(const char *format, ...) {
 }
 
 bool log_flush(int milliseconds) {
-    for (size_t lost = 0;; log_request("the log was not read; lines lost: %zu", lost)) {
-        pthread_mutex_lock(&lock);
-        while (backlog.end && write_some(milliseconds)) {
-        }
-        bool is_empty = !backlog.end;
-        lost = is_empty ? backlog.lost : 0;
-        backlog.lost -= lost;
-        pthread_mutex_unlock(&lock);
-        if (!lost)
-            return is_empty;
+    pthread_mutex_lock(&lock);
+    while (backlog.end && write_some(milliseconds)) {
     }
+    bool is_empty = !backlog.end;
+    size_t lost = is_empty ? backlog.lost : 0;
+    backlog.lost -= lost;
+    pthread_mutex_unlock(&lock);
+    if (!lost)
+        return is_empty;
+    log_request("the log was not read; lines lost: %zu", lost);
+    return log_flush(milliseconds);
 }
 
 bool log_refusal(const char *format, ...) {

@@ -1,4 +1,5 @@
 // encoding.c: base64 and digests.
+#include "compiler/base/sha256.h"
 #include "daemon/internal.h"
 
 #include <nettle/base16.h>
@@ -40,11 +41,9 @@ bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes) {
 }
 
 Digest digest_of(Bytes bytes) {
-    Hash hash;
-    sha256_init(&hash);
-    if (bytes.size)
-        sha256_update(&hash, bytes.size, bytes.data);
-    return hash_finish(&hash);
+    Digest digest;
+    sha256_of(bytes, digest.bytes);
+    return digest;
 }
 
 HexDigest digest_hex(const Digest *digest) {

@@ -3,9 +3,8 @@
 
 #include "compiler/assets/levels/levels.h"
 #include "compiler/base/plaintext.h"
+#include "compiler/base/sha256.h"
 #include "compiler/base/source.h"
-
-#include <nettle/sha2.h>
 
 // A map names tilesets, which name pictures.
 enum { DEEPEST_REFERENCE = 2 };
@@ -92,11 +91,7 @@ const Element *conversion_document(Conversion *c, const InputFile *file) {
 static void add_digest(Conversion *c, Text *key, const InputFile *file) {
     FileMemo *memo = memo_of(c, file);
     if (!memo->has_digest) {
-        struct sha256_ctx hash;
-        sha256_init(&hash);
-        if (file->content.size)
-            sha256_update(&hash, file->content.size, file->content.data);
-        sha256_digest(&hash, sizeof memo->digest, memo->digest);
+        sha256_of(file->content, memo->digest);
         memo->has_digest = true;
     }
     text_append(key, memo->digest, sizeof memo->digest);

@@ -2,11 +2,11 @@
 // its number, and described in full where it is first met.
 #include "compiler/generate/fingerprint.h"
 
+#include "compiler/base/sha256.h"
 #include "compiler/generate/numbers.h"
 #include "compiler/m6502/code.h"
 
 #include <assert.h>
-#include <nettle/sha2.h>
 
 // A constant's data is written out up to this size, and digested past it.
 enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 4 << 10, USUAL_COUNT = 256 };
@@ -72,10 +72,7 @@ static void put_data(Walk *w, SymbolId id, const uint8_t *data, uint32_t size) {
     const uint8_t **known = &w->print->printer->data_digests[id];
     if (!*known) {
         uint8_t *digest = arena_take(w->plan->build->arena, SHA256_DIGEST_SIZE);
-        struct sha256_ctx hash;
-        sha256_init(&hash);
-        sha256_update(&hash, size, data);
-        sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+        sha256_of((Bytes){data, size}, digest);
         *known = digest;
     }
     text_append(&w->key, *known, SHA256_DIGEST_SIZE);

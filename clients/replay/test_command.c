@@ -139,28 +139,33 @@ static Status read_scripts(Run *run) {
     return STATUS_DONE;
 }
 
-// A script that does not load counts as a failed test, whatever the filter.
-static bool list_tests(Run *run) {
+static void add_tests(Run *run, Script *script) {
     const char *filter = command_value(run->settings.invocation, "filter");
-    TestJob *lists = ARENA_ARRAY(run->arena, TestJob, run->scripts.count);
+    for (uint32_t i = 0; i < script->test_names.count; i++) {
+        const char *name = script->test_names.items[i];
+        if (!filter || strcasestr(name, filter) || strcasestr(script->path, filter))
+            VECTOR_PUSH(run->arena, run->jobs, (TestJob){script, (int)i, name, NULL});
+    }
+}
+
+// A script that does not load counts as a failed test, whatever the filter.
+static bool load_scripts(Run *run) {
+    TestJob *loads = ARENA_ARRAY(run->arena, TestJob, run->scripts.count);
     for (uint32_t i = 0; i < run->scripts.count; i++)
-        lists[i] = (TestJob){
-            .script = &run->scripts.items[i], .index = LIST_TESTS, .name = "(loading the file)"};
-    if (!jobs_run(&run->settings, lists, run->scripts.count, run->workers, NULL))
+        loads[i] = (TestJob){&run->scripts.items[i], TRIAL_LOAD, "(loading the file)", NULL};
+    if (!jobs_run(&run->settings, loads, run->scripts.count, run->workers, NULL))
         return false;
-    for (TestJob *list = lists; list < lists + run->scripts.count; list++) {
-        if (!job_passed(list)) {
-            VECTOR_PUSH(run->arena, run->jobs, *list);
-            continue;
+    for (TestJob *load = loads; load < loads + run->scripts.count; load++) {
+        if (job_passed(load)) {
+            json_decref(load->result);
+            load->result = script_load(&run->settings, load->script);
         }
-        const json_t *names = json_object_get(list->result, "tests");
-        for (size_t index = 0; index < json_array_size(names); index++) {
-            const char *name =
-                text_format(run->arena, "%s", json_string_value(json_array_get(names, index)));
-            if (!filter || strcasestr(name, filter) || strcasestr(list->script->path, filter))
-                VECTOR_PUSH(run->arena, run->jobs, (TestJob){list->script, (int)index, name, NULL});
+        if (job_passed(load)) {
+            json_decref(load->result);
+            add_tests(run, load->script);
+        } else {
+            VECTOR_PUSH(run->arena, run->jobs, *load);
         }
-        json_decref(list->result);
     }
     return true;
 }
@@ -223,8 +228,9 @@ static Status report(Run *run) {
 
 static Status run_scripts(Run *run) {
     bool prints = !command_has(run->settings.invocation, "json");
-    if (!list_tests(run) || !jobs_run(&run->settings, run->jobs.items, run->jobs.count,
-                                      run->workers, prints ? print_job : NULL))
+    run->settings.booted = script_boot(&run->settings, run->settings.subject->options.seed);
+    if (!load_scripts(run) || !jobs_run(&run->settings, run->jobs.items, run->jobs.count,
+                                        run->workers, prints ? print_job : NULL))
         return command_fail(STATUS_USAGE, "cannot start a test: %s", strerror(errno));
     Status status = report(run);
     for (uint32_t i = 0; i < run->jobs.count; i++)

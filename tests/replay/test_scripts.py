@@ -109,6 +109,22 @@ FAIL  tests/a.lua: one
             1,
         )
 
+    def test_a_file_that_never_loads_spares_the_others(self):
+        self.write("tests/a.lua", "string.find(('a'):rep(99), ('a*'):rep(30) .. 'b')")
+        self.write("tests/b.lua", one_test(""))
+        stuck, other = self.result("test", "--timeout", 1, status=1)["tests"]
+        self.assertIn("endless loop", stuck["error"])
+        self.assertTrue(other["ok"])
+
+    def test_a_seed_of_its_own_is_that_of_the_option(self):
+        body = "function(game) print(game:peek(0x6000), game:peek(0x6001), math.random(9999)) end"
+        self.write("tests/a.lua", f"test('own', {body}, {{seed = 7}}) test('given', {body})")
+        own, usual = (test["output"] for test in self.result("test", "-j", 1)["tests"])
+        self.assertNotEqual(own, usual)
+        self.assertEqual(
+            [t["output"] for t in self.result("test", "--seed", 7)["tests"]], [own] * 2
+        )
+
     def test_the_checks_are_on(self):
         self.write("tests/a.lua", one_test("pcall(game.press, game, 'a')"))
         self.result("test")
@@ -166,6 +182,20 @@ FAIL  tests/a.lua: one
         for options, numbers in [(["-j", 4], range(1, 13)), (["-k", "CASE 1"], [1, 10, 11, 12])]:
             tests = self.result("test", *options)["tests"]
             self.assertEqual([test["name"] for test in tests], [f"case {n}" for n in numbers])
+
+    def test_all_tests_start_from_one_loading_of_the_file(self):
+        """Else a file that defines its tests in the order of `pairs` could run one for another."""
+        self.write(
+            "tests/a.lua",
+            """local count, cases = 0, {}
+            for n = 1, 20 do cases[{}] = "case " .. n end
+            for key, name in pairs(cases) do test(name, function()
+              count = count + 1
+              print(name, count)
+            end) end""",
+        )
+        for test in self.result("test")["tests"]:
+            self.assertEqual(test["output"], f"{test['name']}\t1\n")
 
     def test_files_as_editors_save_them(self):
         text = one_test("-- é\n\texpect(1):equals(2)")

@@ -44,12 +44,8 @@ static lua_Integer optional_range(lua_State *lua, int index, const char *name, l
     return lua_isnoneornil(lua, index) ? otherwise : check_range(lua, index, name, low, high);
 }
 
-static void emulate(lua_State *lua, void (*run)(Replay *replay)) {
-    Game *game = game_of(lua);
-    game->is_emulating = true;
-    run(game->replay);
-    game->is_emulating = false;
-    if (!replay_passed(game->replay))
+static void require_checks(lua_State *lua) {
+    if (!replay_passed(game_of(lua)->replay))
         luaL_error(lua, "a check has failed"); // the result lists them
 }
 
@@ -58,7 +54,10 @@ static void run_frame(lua_State *lua, const char *purpose) {
     if (game->replay->now.frame >= game->frame_limit)
         luaL_error(lua, "the test reached its limit of %d frames while waiting %s",
                    (int)game->frame_limit, purpose);
-    emulate(lua, replay_run_frame);
+    game->is_emulating = true;
+    replay_run_frame(game->replay);
+    game->is_emulating = false;
+    require_checks(lua);
 }
 
 static int wait(lua_State *lua) {
@@ -382,12 +381,11 @@ static int refuse_method(lua_State *lua) {
 
 void game_start(lua_State *lua, uint64_t seed) {
     Game *game = game_of(lua);
-    const Subject *subject = game->settings->subject;
-    ReplayOptions options = subject->options;
-    options.seed = seed;
-    options.keeps_events = options.keeps_picture = true;
-    game->replay = replay_start(game->arena, subject->emulator, subject->debug, options);
-    emulate(lua, replay_boot);
+    Replay *booted = game->settings->booted;
+    game->is_emulating = true;
+    game->replay = seed == booted->options.seed ? booted : script_boot(game->settings, seed);
+    game->is_emulating = false;
+    require_checks(lua);
 
     lua_newuserdatauv(lua, 0, 0);
     luaL_newmetatable(lua, GAME_TYPE);

@@ -9,7 +9,7 @@ typedef struct Pictures Pictures;
 
 typedef struct {
     const TestSettings *settings;
-    const Script *script;
+    Script *script;
     Arena *arena;
     Replay *replay; // NULL until the test starts
     uint32_t frame_limit;
@@ -24,7 +24,7 @@ static inline Game *game_of(lua_State *lua) {
     return *(Game **)lua_getextraspace(lua);
 }
 
-// Runs to the end of frame 0, and pushes the `game` object.
+// Takes a console at the end of frame 0, and pushes the `game` object.
 void game_start(lua_State *lua, uint64_t seed);
 // Pushes `game.var`.
 void variables_push(lua_State *lua);

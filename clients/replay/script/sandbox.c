@@ -1,21 +1,16 @@
-// sandbox.c: runs one test in a Lua state that cannot reach files, processes or the network, and
-// whose time and memory are limited.
+// sandbox.c: a Lua state that cannot reach files, processes or the network, and whose time and
+// memory are limited.
+#include "clients/replay/script/sandbox.h"
+
 #include "clients/replay/report.h"
-#include "clients/replay/script/game.h"
-#include "compiler/compiler.h"
 
 #include <lua5.4/lualib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_MEMORY = 256 << 20, MAX_TEXT = 1 << 16, MAX_LINES = 8, TICKS_PER_SECOND = 20 };
-
-#define CHUNK "script"
-
-extern const InputFile embedded_prelude[];
 
 // A signal handler has no other way to them.
 static lua_State *timed_state;
@@ -69,9 +64,8 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
     return moved;
 }
 
-static json_t *json_text(Arena *arena, const char *text) {
-    return json_string(
-        command_printable(arena, arena_string(arena, text, strnlen(text, MAX_TEXT))));
+const char *sandbox_printable(Arena *arena, const char *text) {
+    return command_printable(arena, arena_string(arena, text, strnlen(text, MAX_TEXT)));
 }
 
 static int print(lua_State *lua) {
@@ -90,12 +84,12 @@ static int print(lua_State *lua) {
 static int script_line(lua_State *lua, int *level) {
     lua_Debug frame;
     while (*level < 100 && lua_getstack(lua, (*level)++, &frame))
-        if (lua_getinfo(lua, "Sl", &frame) && strcmp(frame.short_src, CHUNK) == 0)
+        if (lua_getinfo(lua, "Sl", &frame) && strcmp(frame.short_src, SCRIPT_CHUNK) == 0)
             return frame.currentline;
     return 0;
 }
 
-static int current_line(lua_State *lua) {
+int sandbox_current_line(lua_State *lua) {
     lua_pushinteger(lua, script_line(lua, &(int){0}));
     return 1;
 }
@@ -123,7 +117,7 @@ static int refuse_name(lua_State *lua) {
     return 0;
 }
 
-static void open_libraries(lua_State *lua) {
+void sandbox_open_libraries(lua_State *lua) {
     static const luaL_Reg libraries[] = {
         {LUA_GNAME, luaopen_base},       {LUA_STRLIBNAME, luaopen_string},
         {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
@@ -145,7 +139,7 @@ static void open_libraries(lua_State *lua) {
     lua_settop(lua, 0);
 }
 
-static void seed_random(lua_State *lua, uint64_t seed) {
+void sandbox_seed_random(lua_State *lua, uint64_t seed) {
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     lua_getfield(lua, -1, LUA_MATHLIBNAME);
     lua_getfield(lua, -1, "randomseed");
@@ -154,11 +148,11 @@ static void seed_random(lua_State *lua, uint64_t seed) {
     lua_pop(lua, 2);
 }
 
-static void load(lua_State *lua, Bytes text, const char *name) {
+void sandbox_compile(lua_State *lua, Bytes text, const char *name) {
     if (luaL_loadbufferx(lua, (const char *)text.data, text.size, name, "t") == LUA_OK)
         return;
-    if (strstr(lua_tostring(lua, -1),
-               "near '<\\")) // it gives a byte that it cannot print by number
+    // Lua gives a byte that it cannot print by its number.
+    if (strstr(lua_tostring(lua, -1), "near '<\\"))
         lua_pushfstring(lua,
                         "%s: outside strings and comments Lua takes only plain ASCII, and no curly "
                         "quote or no-break space",
@@ -166,127 +160,46 @@ static void load(lua_State *lua, Bytes text, const char *name) {
     lua_error(lua);
 }
 
-// The list of tests is at index 1 from here on.
-static void list_tests(lua_State *lua) {
-    Game *game = game_of(lua);
-    json_t *tests = json_array();
-    json_object_set_new(game->result, "tests", tests);
-    for (lua_Integer i = 1; lua_geti(lua, 1, i) == LUA_TTABLE; i++, lua_settop(lua, 1)) {
-        lua_getfield(lua, 2, "name");
-        json_array_append_new(tests, json_text(game->arena, lua_tostring(lua, -1)));
-    }
-}
-
-static lua_Integer test_option(lua_State *lua, const char *name, lua_Integer otherwise) {
-    lua_getfield(lua, 2, name);
-    lua_Integer value = luaL_optinteger(lua, -1, otherwise);
-    lua_pop(lua, 1);
-    return value;
-}
-
-static void run_test(lua_State *lua, int index) {
-    Game *game = game_of(lua);
-    lua_pushboolean(lua, true);
-    lua_setfield(lua, 1, "closed");
-    if (lua_geti(lua, 1, index + 1) != LUA_TTABLE)
-        luaL_error(lua, "the file defines other tests each time that it runs");
-    uint64_t seed = test_option(lua, "seed", (lua_Integer)game->settings->subject->options.seed);
-    lua_Integer frames = test_option(lua, "frames", game->settings->frame_limit);
-    game->frame_limit = frames < MAX_FRAMES ? (uint32_t)frames : MAX_FRAMES;
-    seed_random(lua, seed);
-    lua_getfield(lua, 2, "body");
-    game_start(lua, seed);
-    lua_call(lua, 1, 0);
-
-    lua_getfield(lua, 1, "unfinished");
-    lua_pushnil(lua);
-    if (lua_next(lua, -2))
-        luaL_error(lua,
-                   CHUNK ":%d: expect(...) checks nothing by itself; add :equals(...) or the like",
-                   (int)lua_tointeger(lua, -1));
-}
-
-static int run_script(lua_State *lua) {
-    Game *game = game_of(lua);
-    int index = (int)lua_tointeger(lua, 1);
-    open_libraries(lua);
-    seed_random(lua, game->settings->subject->options.seed);
-    load(lua, embedded_prelude[0].content, "=prelude");
-    lua_pushcfunction(lua, current_line);
-    lua_call(lua, 1, 1);
-    load(lua, game->script->text, "=" CHUNK);
-    lua_call(lua, 0, 0);
-    if (index == LIST_TESTS)
-        list_tests(lua);
-    else
-        run_test(lua, index);
-    return 0;
-}
-
 // Lua starts a message with the chunk's name and a line.
-static void record_error(Game *game, const char *message) {
-    if (strncmp(message, CHUNK ":", sizeof CHUNK) == 0) {
+void sandbox_record_error(Game *game, const char *message) {
+    if (strncmp(message, SCRIPT_CHUNK ":", sizeof SCRIPT_CHUNK) == 0) {
         char *end;
-        long line = strtol(message + sizeof CHUNK, &end, 10);
+        long line = strtol(message + sizeof SCRIPT_CHUNK, &end, 10);
         if (end[0] == ':' && end[1] == ' ')
             message = end + 2;
         if (json_array_size(json_object_get(game->result, "lines")) == 0)
             json_object_set_new(game->result, "lines", json_pack("[I]", (json_int_t)line));
     }
-    json_object_set_new(game->result, "error", json_text(game->arena, message));
+    json_object_set_new(game->result, "error",
+                        json_string(sandbox_printable(game->arena, message)));
 }
 
-static void record_replay(Game *game) {
-    Replay *replay = game->replay;
-    replay_finish(replay);
-    json_object_set_new(game->result, "frames", json_integer(replay->now.frame));
-    if (replay_passed(replay))
-        return;
-    Text text = {.arena = game->arena};
-    json_t *checks = json_array();
-    for (uint32_t i = 0; i < replay->failures.count; i++) {
-        const Failure *failure = &replay->failures.items[i];
-        if (replay_enforces(replay, failure->check)) {
-            text_printf(&text, "%s%s", text.size ? "\n" : "", replay_describe(replay, failure));
-            json_array_append_new(checks, report_failure_json(replay, failure));
-        }
-    }
-    json_object_set_new(game->result, "checks", checks);
-    record_error(game, text_string(&text));
-}
-
-json_t *script_run(const TestSettings *settings, const TestJob *job) {
-    Arena *arena = command_arena(settings->invocation);
-    Game *game = ARENA_NEW(arena, Game);
-    *game = (Game){.settings = settings,
-                   .script = job->script,
-                   .arena = arena,
-                   .result = json_pack("{s[]}", "updated"),
-                   .output = {.arena = arena}};
+lua_State *sandbox_create(Game *game) {
     lua_State *lua = lua_newstate(allocate, game);
     if (!lua)
         abort();
     *(Game **)lua_getextraspace(lua) = game;
+    return lua;
+}
+
+void sandbox_call(lua_State *lua, lua_CFunction function, lua_Integer argument) {
+    Game *game = game_of(lua);
     lua_pushcfunction(lua, note_lines);
-    lua_pushcfunction(lua, run_script);
-    lua_pushinteger(lua, job->index);
+    lua_pushcfunction(lua, function);
+    lua_pushinteger(lua, argument);
     set_timer(lua, true);
     int status = lua_pcall(lua, 1, 0, 1);
     bool timed_out = ticks_left <= 0;
     set_timer(lua, false);
 
     if (timed_out)
-        record_error(game, script_timeout_message(arena, settings->seconds));
+        sandbox_record_error(game, script_timeout_message(game->arena, game->settings->seconds));
     else if (status == LUA_ERRMEM)
-        record_error(game, text_format(arena, "the script needs more than %d MiB of memory",
-                                       MAX_MEMORY >> 20));
+        sandbox_record_error(game,
+                             text_format(game->arena, "the script needs more than %d MiB of memory",
+                                         MAX_MEMORY >> 20));
     else if (status)
-        record_error(game,
-                     lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "an error without a message");
-    if (game->replay)
-        record_replay(game);
-    if (game->output.size)
-        json_object_set_new(game->result, "output", json_text(arena, text_string(&game->output)));
-    json_object_set_new(game->result, "seconds", json_real((double)clock() / CLOCKS_PER_SEC));
-    return game->result;
+        sandbox_record_error(game, lua_isstring(lua, -1) ? lua_tostring(lua, -1)
+                                                         : "an error without a message");
+    lua_settop(lua, 0);
 }

@@ -1,4 +1,4 @@
-// script.h: Lua test files, each test in a process of its own.
+// script.h: Lua test files. Each is loaded once, and each test runs in a fork of that state.
 #pragma once
 #include "clients/replay/subject.h"
 
@@ -8,31 +8,41 @@ typedef struct {
     const char *path;
     PathOrigin origin; // also of its pictures
     Bytes text;
+    // Once it is loaded:
+    struct lua_State *lua;
+    VECTOR(const char *) test_names;
 } Script;
 
 typedef struct {
     Invocation *invocation;
     const Subject *subject;
+    Replay *booted; // at the end of frame 0, for the tests that have no seed of their own
     uint32_t frame_limit;
     uint32_t seconds; // of CPU time that the Lua code of one test may take
     bool update;      // write the reference pictures that are missing or differ
 } TestSettings;
 
-enum { LIST_TESTS = -1 };
+enum { TRIAL_LOAD = -1 };
 
 typedef struct {
-    const Script *script;
-    int index;        // of a test in the script, or LIST_TESTS
+    Script *script;
+    int index;        // of a test in the loaded script, or TRIAL_LOAD
     const char *name; // of the test
     // An object with any of:
-    //   tests    their names, for LIST_TESTS
     //   error    why it failed; `lines` are the script's lines that led there, innermost first
     //   checks   the failures of the checks, as `replay --json` has them
     //   frames, seconds, output, updated (the paths of pictures written)
     json_t *result;
 } TestJob;
 
-// Runs the job in this process, which must then end: it may leave a timer and memory behind.
+// A replay of the subject, run to the end of frame 0.
+Replay *script_boot(const TestSettings *settings, uint64_t seed);
+
+// Runs the file's own statements, and gives a job's result. A script that cannot be interrupted
+// ends the process, so a TRIAL_LOAD job should pass first.
+json_t *script_load(const TestSettings *settings, Script *script);
+
+// Runs the job in this process, which must then end: it changes the script's state and the console.
 json_t *script_run(const TestSettings *settings, const TestJob *job);
 
 // Fills each `result` that is NULL, with at most `workers` processes at a time, and calls any

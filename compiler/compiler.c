@@ -65,7 +65,8 @@ CompileResult compiler_build(Arena *arena, const CompileRequest *request) {
     CompileResult result = {0};
     jmp_buf exhausted, *outer = arena->exhausted;
     Arena scratch = {.limit = arena->limit, .exhausted = &exhausted};
-    Build build = {arena, &scratch, request, &nes_console, &result, .dump.arena = arena};
+    const Console *console = request->console ? request->console : &nes_console;
+    Build build = {arena, &scratch, request, console, &result, .dump.arena = arena};
     arena->exhausted = &exhausted;
     if (!run_guarded(&build, &exhausted))
         result = (CompileResult){.out_of_memory = true};

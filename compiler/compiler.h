@@ -75,6 +75,7 @@ typedef struct {
     // Stand in for the embedded runtime files of the same names, so that tests can break them.
     const InputFile *runtime_overrides;
     size_t runtime_override_count;
+    const struct Console *console; // in place of the NES; no key of `cache` tells them apart
 } CompileRequest;
 
 // All strings are valid UTF-8. Lines and columns count from 1, columns in characters.

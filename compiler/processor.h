@@ -12,6 +12,7 @@ typedef struct {
     uint8_t shift;                         // by one bit
     uint8_t look_up;                       // in a table
     uint8_t multiply, multiply_by_squares; // by the runtime, and by a table
+    uint8_t divide;                        // by the runtime
     uint8_t call, argument;
     // To go round a loop that counts down, one that counts up to a limit, and one that counts a
     // word.
@@ -29,7 +30,11 @@ typedef struct {
     uint8_t copy; // of a byte from one array to another
 } Sizes;
 
+typedef struct Idioms Idioms; // see ir/idioms.h
+
 typedef struct {
+    const Idioms *idioms;
+    uint32_t index_reach; // the bytes of a variable that an index reaches without a pointer
     uint8_t index_registers;
     uint8_t longest_step;  // that a register takes for less than keeping a sum would cost
     uint8_t kept_pointers; // that one loop may set up beforehand

@@ -239,8 +239,6 @@ void ir_hoist(Function *f);
 // Returns whether there is something to clean.
 bool ir_step_indexes(Function *f);
 void ir_sink(Function *f);
-void ir_test_shifted_bits(Function *f);
-void ir_share_differences(Function *f);
 
 // With `objects`, the function's numbers for objects index that.
 void ir_print(const Function *f, const Image *image, const ObjectId *objects, Text *out);

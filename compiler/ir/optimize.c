@@ -1,5 +1,5 @@
 // optimize.c: the passes over one routine's IR, in order.
-#include "compiler/ir/unit.h"
+#include "compiler/ir/idioms.h"
 
 // A loop gets some effort if a cycle saved in it is worth a good part of a byte, and the most if
 // it takes a noticeable share of the program's time. The runtime's do not depend on the program.
@@ -22,10 +22,8 @@ void optimize_instance(Function *f, Unit *unit, const Instance *instance) {
     choose_efforts(unit, instance, f);
     if (f->blocks.count <= 2 && f->loops.count == 1)
         return;
-    if (plan_runs(plan, "carries")) {
-        ir_test_shifted_bits(f);
-        ir_share_differences(f);
-    }
+    if (f->cpu->idioms->test_carries && plan_runs(plan, "carries"))
+        f->cpu->idioms->test_carries(f);
     if (plan_runs(plan, "hoist"))
         ir_hoist(f);
     ir_clean(f);

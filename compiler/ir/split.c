@@ -1,6 +1,8 @@
 // split.c: each wide operation as a chain of bytes, shortened by what is known of them.
 #include "compiler/ir/split.h"
 
+#include "compiler/ir/idioms.h"
+
 Number number_const(Function *f, int32_t value, uint32_t size) {
     Value low = ir_const(f, (unsigned)value);
     return (Number){low, size > 1 ? ir_const(f, (unsigned)value >> 8) : 0};
@@ -27,8 +29,7 @@ Number number_resize(Function *f, Number a, uint32_t size, bool is_signed) {
     return a;
 }
 
-// Emits `first` and then `second`, which takes its carry.
-static Number pair(Function *f, Inst first, Inst second) {
+Number number_pair(Function *f, Inst first, Inst second) {
     Value last = ir_chain(f, (Inst[]){first, second}, 2);
     Facts facts = ir_inst(f, last)->facts;
     Value carrier = ir_inst(f, last)->carry;
@@ -39,7 +40,7 @@ static Number add_words(Function *f, Op op, Number a, Number b) {
     Inst low = {.op = (uint8_t)op, .in = {a.low, b.low}};
     ir_deduce(f, &low);
     if (low.carry_out == CARRY_UNKNOWN)
-        return pair(f, low, (Inst){.op = (uint8_t)op, .in = {a.high, b.high}});
+        return number_pair(f, low, (Inst){.op = (uint8_t)op, .in = {a.high, b.high}});
     int carried = (low.carry_out == CARRY_SET) - (op == OP_SUB);
     Number sum = {ir_binary(f, op, a.low, b.low), 0};
     sum.high = ir_binary(f, op, a.high, b.high);
@@ -75,19 +76,9 @@ static Value shift_across(Function *f, Op op, Value into, Value from, unsigned c
     return ir_binary(f, OP_OR, ir_shift(f, op, into, count), moved);
 }
 
-// Nearly a byte's shift is a few bits the other way, through three bytes, less the first.
-static Number shift_other_way(Function *f, Op op, Value first, Value second, Value third,
-                              uint32_t count) {
-    uint8_t rotate = op == OP_SHL ? OP_ROL : OP_ROR;
-    for (; count; count--) {
-        Inst chain[] = {{(uint8_t)op, .in = {first}, .number = 1},
-                        {rotate, .in = {second}},
-                        {rotate, .in = {third}}};
-        third = ir_chain(f, chain, COUNT_OF(chain));
-        second = ir_inst(f, third)->carry;
-        first = ir_inst(f, second)->carry;
-    }
-    return op == OP_SHL ? (Number){second, third} : (Number){third, second};
+static Number shift_by_idiom(Function *f, Op op, Number a, uint32_t count, bool is_signed) {
+    const Idioms *idioms = f->cpu->idioms;
+    return !count ? a : idioms->shift ? idioms->shift(f, op, a, count, is_signed) : (Number){0};
 }
 
 Number number_shift_left(Function *f, Number a, uint32_t count) {
@@ -97,42 +88,22 @@ Number number_shift_left(Function *f, Number a, uint32_t count) {
         Value high = ir_shift(f, OP_SHL, a.low, count - 8);
         return (Number){ir_const(f, 0), high};
     }
-    if (count >= 6 && ir_constant(f, a.high) < 0 && ir_constant(f, a.low) < 0)
-        return shift_other_way(f, OP_SHR, a.high, a.low, ir_const(f, 0), 8 - count);
-    if (count == 7 && ir_constant(f, a.high) == 0)
-        return number_shift_right(f, (Number){a.high, a.low}, 1, false);
-    bool apart = count > 4 || (count > 2 && ir_constant(f, a.high) >= 0) ||
-                 ir_constant(f, a.low) >= 0 || ir_facts(f, a.low).max << count < 256;
-    if (apart && count) {
-        Value high = shift_across(f, OP_SHL, a.high, a.low, count);
-        return (Number){ir_shift(f, OP_SHL, a.low, count), high};
-    }
-    for (; count; count--)
-        a = pair(f, (Inst){.op = OP_SHL, .in = {a.low}, .number = 1},
-                 (Inst){.op = OP_ROL, .in = {a.high}});
-    return a;
+    Number shifted = shift_by_idiom(f, OP_SHL, a, count, false);
+    if (shifted.low)
+        return shifted;
+    Value high = shift_across(f, OP_SHL, a.high, a.low, count);
+    return (Number){ir_shift(f, OP_SHL, a.low, count), high};
 }
 
 static Value shift_byte_signed(Function *f, Value a, uint32_t count) {
     if (count >= 7)
         return ir_sign(f, a);
-    if (count > 2 || ir_constant(f, a) >= 0) {
-        // Shifted without its sign, a biased number keeps a smaller bias.
-        Value biased = ir_shift(f, OP_SHR, ir_binary(f, OP_XOR, a, ir_const(f, 128)), count);
-        return ir_binary(f, OP_SUB, biased, ir_const(f, 128U >> count));
-    }
-    for (; count; count--)
-        a = pair(f, (Inst){.op = OP_SHL, .in = {a}, .number = 1}, (Inst){.op = OP_ROR, .in = {a}})
-                .high;
-    return a;
-}
-
-static Number halve_word(Function *f, Number a, bool is_signed) {
-    Inst chain[] = {{.op = OP_SHL, .in = {a.high}, .number = 1},
-                    {.op = is_signed ? OP_ROR : OP_SHR, .in = {a.high}, .number = !is_signed},
-                    {.op = OP_ROR, .in = {a.low}}};
-    Value low = ir_chain(f, chain + !is_signed, 2 + is_signed);
-    return (Number){low, ir_inst(f, low)->carry};
+    Value shifted = shift_by_idiom(f, OP_SHR, (Number){a, 0}, count, true).low;
+    if (shifted)
+        return shifted;
+    // Shifted without its sign, a biased number keeps a smaller bias.
+    Value biased = ir_shift(f, OP_SHR, ir_binary(f, OP_XOR, a, ir_const(f, 128)), count);
+    return ir_binary(f, OP_SUB, biased, ir_const(f, 128U >> count));
 }
 
 Value number_mean(Function *f, Value a, Value b) {
@@ -155,19 +126,11 @@ Number number_shift_right(Function *f, Number a, uint32_t count, bool is_signed)
     Number top = {a.high, 0};
     if (count >= 8)
         return number_resize(f, number_shift_right(f, top, count - 8, is_signed), 2, is_signed);
-    if (count >= 6 && ir_constant(f, a.high) < 0 && ir_constant(f, a.low) < 0)
-        return shift_other_way(f, OP_SHL, a.low, a.high,
-                               is_signed ? ir_sign(f, a.high) : ir_const(f, 0), 8 - count);
-    if (count > 3 || (count && ir_constant(f, a.high) >= 0)) {
-        Value low = shift_across(f, OP_SHR, a.low, a.high, count);
-        return (Number){low, number_shift_right(f, top, count, is_signed).low};
-    }
-    unsigned high_max = (unsigned)ir_facts(f, a.high).max >> count;
-    for (; count; count--)
-        a = halve_word(f, a, is_signed);
-    if (!high_max && !is_signed)
-        a.high = ir_const(f, 0);
-    return a;
+    Number shifted = shift_by_idiom(f, OP_SHR, a, count, is_signed);
+    if (shifted.low)
+        return shifted;
+    Value low = shift_across(f, OP_SHR, a.low, a.high, count);
+    return (Number){low, number_shift_right(f, top, count, is_signed).low};
 }
 
 // `factor` as `added` less `subtracted`, with few bits in the two together.
@@ -210,8 +173,8 @@ Number number_divide_byte(Function *f, Value a, unsigned divisor) {
     while (step * 2 <= max)
         step *= 2;
     for (; step >= divisor && step <= max; step /= 2) {
-        Number both = pair(f, (Inst){.op = OP_REDUCE, .in = {a}, .number = (int32_t)step},
-                           (Inst){.op = OP_ROL, .in = {quotient}});
+        Number both = number_pair(f, (Inst){.op = OP_REDUCE, .in = {a}, .number = (int32_t)step},
+                                  (Inst){.op = OP_ROL, .in = {quotient}});
         a = both.low;
         quotient = both.high;
     }

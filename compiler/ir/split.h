@@ -50,6 +50,8 @@ static inline Value number_sign(const Function *f, Number a) {
     return top->op == OP_SIGN ? top->in[0] : number_top(a);
 }
 
+// Emits `first` and then `second`, which takes its carry. They become `low` and `high`.
+Number number_pair(Function *f, Inst first, Inst second);
 // `op` is OP_ADD, OP_SUB or a logic operation.
 Number number_binary(Function *f, Op op, Number a, Number b);
 Number number_plus(Function *f, Number a, int32_t constant);

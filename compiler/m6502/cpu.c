@@ -1,7 +1,18 @@
 // cpu.c: the 6502, as the stages before selection see it.
 #include "compiler/m6502/cpu.h"
 
+#include "compiler/m6502/idioms/idioms.h"
+
+static void test_carries(Function *f) {
+    m6502_test_shifted_bits(f);
+    m6502_share_differences(f);
+}
+
+static const Idioms IDIOMS = {m6502_reach, m6502_shift, test_carries};
+
 const Processor m6502_cpu = {
+    .idioms = &IDIOMS,
+    .index_reach = 256,
     .index_registers = 2,
     .longest_step = 2,
     .kept_pointers = 4, // each takes two bytes of zero page
@@ -14,6 +25,7 @@ const Processor m6502_cpu = {
                .look_up = 4,
                .multiply = 135,
                .multiply_by_squares = 50,
+               .divide = 130,
                .call = 14,
                .argument = 4,
                .round = 5,

@@ -86,7 +86,7 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
             return;
         loop.body_size += callee->size;
     }
-    if (loop.trips > 256) // a word's copies would each need their own carry
+    if (loop.trips > UINT8_MAX + 1) // a word's copies would each need their own carry
         return;
     float entries = loop.frequency * routine->frequency, best = 0;
     const Processor *cpu = plan->cpu;

@@ -42,7 +42,12 @@ InputFile *harness_split(Arena *arena, const char *source, size_t *count) {
 }
 
 CompileResult harness_build(Arena *arena, const char *source, CompileOptions options) {
-    CompileRequest request = {.entry = "main.nsp", .options = options};
+    return harness_build_for(NULL, arena, source, options);
+}
+
+CompileResult harness_build_for(const struct Console *console, Arena *arena, const char *source,
+                                CompileOptions options) {
+    CompileRequest request = {.entry = "main.nsp", .options = options, .console = console};
     request.files = harness_split(arena, source, &request.file_count);
     return compiler_build(arena, &request);
 }

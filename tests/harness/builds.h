@@ -11,6 +11,8 @@ Bytes harness_read_file(Arena *arena, const char *path);
 InputFile *harness_split(Arena *arena, const char *source, size_t *count);
 // Builds the files of `harness_split`.
 CompileResult harness_build(Arena *arena, const char *source, CompileOptions options);
+CompileResult harness_build_for(const struct Console *console, Arena *arena, const char *source,
+                                CompileOptions options);
 
 // NULL if there is none. A symbol may stand in the result after its unit's name.
 const ResultSymbol *harness_symbol(const CompileResult *result, const char *name);

@@ -220,7 +220,7 @@ static void try_builds(Arena *arena, const char *source, const Prediction *predi
         CompileOptions chosen = {
             .unoptimized = build == BUILD_UNOPTIMIZED,
             .disable = {disabled, options->disable.count + (build == BUILD_FOR_SIZE)}};
-        CompileResult result = harness_build(arena, source, chosen);
+        CompileResult result = harness_build_for(options->console, arena, source, chosen);
         if (result.ok)
             run_rom(arena, prediction, &result, verdict);
         else

@@ -24,6 +24,7 @@ typedef struct {
     unsigned skipped_builds; // a bit for each BuildKind
     Names disable;
     uint32_t step_limit;
+    const struct Console *console; // NULL for the NES
 } TrialOptions;
 
 // `source` is as `reference_predict` takes it. Compares every global with a fixed layout at each

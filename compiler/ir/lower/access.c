@@ -1,102 +1,17 @@
-// access.c: loads and stores. An access has a byte for its index; what does not fit that goes
-// into a pointer.
-#include "compiler/ir/lower/lower.h"
+// access.c: loads and stores. The processor's idioms say how to reach what an object and a byte for
+// its index cannot.
+#include "compiler/ir/idioms.h"
 
 // An array up to this size is copied without a loop.
 enum { LARGEST_UNROLLED_COPY = 4 };
 
-static void use_pointer(Function *f, Inst *access, Number address, Value index) {
+void access_through(Function *f, Inst *access, Number address, Value index) {
     Inst halves[] = {{OP_POINTER_LOW, .in = {address.low}},
                      {OP_POINTER_HIGH, .in = {address.high}}};
     access->in[IN_POINTER_HIGH] = ir_chain(f, halves, 2);
     access->in[IN_POINTER_LOW] = ir_inst(f, access->in[IN_POINTER_HIGH])->carry;
     access->in[IN_INDEX] = index;
     access->number = 0;
-}
-
-static bool is_same(const Function *f, Value a, Value b) {
-    return ir_root(f, a) == ir_root(f, b);
-}
-
-// The byte that has been added to `word` to make `index`, or 0 if that is not how it was made.
-static Value added_byte(Function *f, Number index, Number word) {
-    Inst high = *ir_inst(f, index.high), low = *ir_inst(f, index.low);
-    bool is_sum = low.op == OP_ADD && !low.carry;
-    if (!is_same(f, index.high, word.high))
-        is_sum &= high.op == OP_ADD && high.carry == index.low &&
-                  is_same(f, high.in[0], word.high) && ir_constant(f, high.in[1]) == 0;
-    else if (is_same(f, index.low, word.low))
-        return ir_const(f, 0);
-    else
-        is_sum = low.flags & INST_IS_SUM || (is_sum && low.carry_out == CARRY_CLEAR);
-    for (int i = 0; is_sum && i < 2; i++)
-        if (is_same(f, low.in[i], word.low))
-            return low.in[!i];
-    if (!is_sum || !is_same(f, index.high, word.high) || ir_constant(f, low.in[1]) < 0)
-        return 0;
-    // A constant term has gone outside the sum. With no carry in either, it fits the byte too.
-    Value rest = added_byte(f, (Number){low.in[0], index.high}, word);
-    return rest ? ir_binary(f, OP_ADD, rest, low.in[1]) : 0;
-}
-
-// A row of a large array is found in a table of addresses, and the column is the index.
-static bool index_by_row(Lowerer *l, Inst *access, const Place *place) {
-    enum { MOST_ROWS = 128 };
-    Function *f = l->f;
-    const Object *object = unit_object(l->unit, place->region.object);
-    SymbolId symbol = object->kind == OBJECT_FRAME ? 0 : object->symbol;
-    for (const Multiple *row = l->multiples; symbol && row < l->multiples + REMEMBERED_MULTIPLES;
-         row++) {
-        Value column = row->block && builder_dominates(f, row->block)
-                           ? added_byte(f, place->index, row->product)
-                           : 0;
-        uint32_t count = column ? place->region.span / row->factor + 1 : 0;
-        if (count < 2 || count > MOST_ROWS ||
-            !lower_pays(l, (float)(2 * f->cpu->cycles.add), 2 * count))
-            continue;
-        Rows rows = {symbol, (uint16_t)(place->region.offset + place->bias), (uint16_t)row->factor,
-                     (uint16_t)count, false};
-        Number address = {lower_table_entry(l, unit_rows(l->unit, rows), row->operand), 0};
-        rows.is_high = true;
-        address.high = lower_table_entry(l, unit_rows(l->unit, rows), row->operand);
-        use_pointer(f, access, address, column);
-        return true;
-    }
-    return false;
-}
-
-static void index_by_word(Lowerer *l, Inst *access, Place place) {
-    Function *f = l->f;
-    if (index_by_row(l, access, &place))
-        return;
-    Number index = number_resize(f, place.index, 2, false);
-    const Inst *high = ir_inst(f, index.high), *low = ir_inst(f, index.low);
-    if (high->op == OP_ADD && high->carry == index.low && ir_constant(f, high->in[1]) == 0 &&
-        !(high->flags & INST_NAMED)) {
-        // A word plus a byte: the byte is the index, and the word often stays put in a loop.
-        bool swaps = ir_constant(f, high->in[0]) == 0 &&
-                     ir_inst(f, low->in[0])->block > ir_inst(f, low->in[1])->block;
-        Value byte = low->in[!swaps];
-        place.index = (Number){low->in[swaps], high->in[0]};
-        use_pointer(f, access, place_address(l, &place), byte);
-        return;
-    }
-    place.index = (Number){0};
-    Number address = place_address(l, &place);
-    address.high = ir_binary(f, OP_ADD, address.high, index.high);
-    use_pointer(f, access, address, index.low);
-}
-
-static void index_pointer(Lowerer *l, Inst *access, Place place, Value index) {
-    Function *f = l->f;
-    uint32_t offset = place.region.offset + place.bias;
-    uint32_t most = place.region.offset + place.region.span;
-    if (most <= 255 || offset + ir_facts(f, index).max <= 255) {
-        use_pointer(f, access, place.pointer, ir_binary(f, OP_ADD, index, ir_const(f, offset)));
-    } else {
-        place.index = (Number){0};
-        use_pointer(f, access, place_address(l, &place), index);
-    }
 }
 
 // Moves a constant term of the index into the address, where the sum is known not to wrap, or
@@ -149,12 +64,14 @@ static Inst describe_access(Lowerer *l, Place place) {
         access.first = (uint16_t)region->offset;
         access.last = (uint16_t)(last < 0xFFFF ? last : 0xFFFF);
     }
-    if (high < 0)
-        index_by_word(l, &access, place);
-    else if (!region->object)
-        index_pointer(l, &access, place, place.index.low ? place.index.low : ir_const(f, 0));
-    else if (place.index.low)
-        index_object(l, &access, place.index.low, region->span);
+    if (high >= 0 && region->object) {
+        if (place.index.low)
+            index_object(l, &access, place.index.low, region->span);
+    } else if (f->cpu->idioms->reach) {
+        f->cpu->idioms->reach(l, &access, place);
+    } else {
+        access_through(f, &access, place_address(l, &place), ir_const(f, 0));
+    }
     return access;
 }
 
@@ -266,10 +183,10 @@ static void copy_parts(Lowerer *l, const Place *to, const Place *from, const Typ
                      number_plus(l->f, position, (int32_t)(length / parts * i)));
 }
 
-static bool has_short_index(const Place *place, const Type *array) {
+static bool has_short_index(const Lowerer *l, const Place *place, const Type *array) {
     const Region *region = &place->region;
     return region->object && !(region->flags & INST_SHARED) &&
-           (!place->index.low || region->span + array->size <= 256);
+           (!place->index.low || region->span + array->size <= l->f->cpu->index_reach);
 }
 
 // If `from` is a slot, every element gets its value.
@@ -308,7 +225,7 @@ static void copy_array(Lowerer *l, const Place *to, const Place *from, const Typ
     uint32_t length = layout_length(array), parts = 1;
     if (array->size <= LARGEST_UNROLLED_COPY)
         parts = length;
-    else if (has_short_index(to, array) && has_short_index(from, array))
+    else if (has_short_index(l, to, array) && has_short_index(l, from, array))
         parts = choose_parts(l, length, array->size / length * l->f->cpu->sizes.copy);
     copy_in_parts(l, to, from, array, parts);
 }
@@ -316,7 +233,7 @@ static void copy_array(Lowerer *l, const Place *to, const Place *from, const Typ
 bool place_fill(Lowerer *l, const Place *to, const Type *array, Number value) {
     uint32_t length = layout_length(array), size = number_size(value);
     uint32_t parts = choose_parts(l, length, size * l->f->cpu->sizes.copy / 2);
-    if (length / parts * (to->region.view.stride ? 1 : size) > 256)
+    if (length / parts * (to->region.view.stride ? 1 : size) > l->f->cpu->index_reach)
         return false;
     Place from = {.slot = slots_add(l, size)};
     slots_set(l, from.slot, value);

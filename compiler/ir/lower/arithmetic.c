@@ -118,6 +118,11 @@ static Number wrap_around(Lowerer *l, Value a, unsigned divisor, unsigned steps)
     return rest;
 }
 
+static Number divide_by_runtime(Lowerer *l, Value a, Value b, bool wants_remainder) {
+    Number both = call_helper(l, HELPER_DIVIDE_8, (Number){a, 0}, (Number){b, 0});
+    return (Number){wants_remainder ? both.high : both.low, 0};
+}
+
 static Number divide_byte(Lowerer *l, Value a, unsigned divisor, bool wants_remainder) {
     Function *f = l->f;
     const Cycles *cycles = &f->cpu->cycles;
@@ -132,6 +137,8 @@ static Number divide_byte(Lowerer *l, Value a, unsigned divisor, bool wants_rema
     if (steps > 2 &&
         lower_pays(l, (float)(steps * step - cycles->look_up - cycles->move), most + 1))
         return look_up_division(l, a, divisor, wants_remainder);
+    if (steps * step > cycles->divide)
+        return divide_by_runtime(l, a, ir_const(f, divisor), wants_remainder);
     Number both = number_divide_byte(f, a, divisor);
     return (Number){wants_remainder ? both.high : both.low, 0};
 }
@@ -147,11 +154,10 @@ static Number divide_unsigned(Lowerer *l, Number a, Number b, bool wants_remaind
                    ? number_binary(f, OP_AND, a, number_const(f, divisor - 1, size))
                    : number_shift_right(f, a, (uint32_t)__builtin_ctz((unsigned)divisor), false);
     if (number_fits_byte(f, a) && number_fits_byte(f, b)) {
-        if (divisor > 0 && l->plan->goal != GOAL_SIZE)
-            return number_resize(f, divide_byte(l, a.low, (unsigned)divisor, wants_remainder), size,
-                                 false);
-        Number both = call_helper(l, HELPER_DIVIDE_8, number_low(a), number_low(b));
-        return number_resize(f, (Number){wants_remainder ? both.high : both.low, 0}, size, false);
+        Number result = divisor > 0 && l->plan->goal != GOAL_SIZE
+                            ? divide_byte(l, a.low, (unsigned)divisor, wants_remainder)
+                            : divide_by_runtime(l, a.low, b.low, wants_remainder);
+        return number_resize(f, result, size, false);
     }
     if (!number_fits_byte(f, b))
         return call_helper(l, wants_remainder ? HELPER_MODULO_16 : HELPER_DIVIDE_16, a, b);

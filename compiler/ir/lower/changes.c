@@ -136,17 +136,18 @@ static uint32_t counter_depth(const Independence *s, const Node *place) {
     return depth;
 }
 
-// Whether it lies among more elements than a byte can tell, and not just the counter says where.
+// Whether it lies among more elements than an index reaches, and not just the counter says where.
 static bool needs_pointer(const Independence *s, const Node *place) {
-    uint32_t elements = 1, indexes = 0;
+    uint64_t elements = 1, reach = s->l->f->cpu->index_reach;
+    uint32_t indexes = 0;
     for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
         if (place->kind != NODE_INDEX || node_at(s->l, place->b)->kind == NODE_CONSTANT)
             continue;
         const Type *array = type_of(s->l, place->a);
-        elements *= array->kind == KIND_ARRAY ? layout_length(array) : 257;
+        elements *= array->kind == KIND_ARRAY ? layout_length(array) : UINT16_MAX;
         indexes++;
     }
-    return elements > 256 && indexes > 1;
+    return elements > reach && indexes > 1;
 }
 
 static bool is_independent(Independence *s, NodeId list);

@@ -165,6 +165,8 @@ Number place_address(Lowerer *l, const Place *place);
 Number place_length(Lowerer *l, const Place *place);
 
 // access.c
+// Makes `access` go to `address` plus the byte `index`.
+void access_through(Function *f, Inst *access, Number address, Value index);
 Number place_load(Lowerer *l, const Place *place, uint32_t size);
 void place_store(Lowerer *l, const Place *place, Number value);
 void place_copy(Lowerer *l, const Place *to, const Place *from, const Type *type);

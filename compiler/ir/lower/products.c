@@ -1,8 +1,7 @@
 // products.c: multiplication, by shifts and sums, by tables, or by the runtime.
 #include "compiler/ir/lower/lower.h"
 
-// A constant that takes more additions than this is multiplied like a variable.
-enum { MOST_STEPS = 5, MOST_STEPS_FOR_SIZE = 1, LONGEST_MULTIPLES = 64, SQUARES = 256 };
+enum { LONGEST_MULTIPLES = 64, SQUARES = 256 };
 
 Value lower_table_entry(Lowerer *l, ObjectId table, Value index) {
     Place entry = place_of_object(l, table);
@@ -110,8 +109,9 @@ static Number multiply_by_squares(Lowerer *l, Value a, Value b, uint32_t size) {
 // Whether to work out `count` products of bytes on the spot, with squares of `size` bytes.
 static bool suits_squares(Lowerer *l, uint32_t count, uint32_t size) {
     const Processor *cpu = l->f->cpu;
-    return lower_pays(l, (float)(count * (cpu->cycles.multiply - cpu->cycles.multiply_by_squares)),
-                      size * (SQUARES + count * cpu->sizes.multiply_by_squares));
+    return lower_pays(
+        l, (float)count * (float)(cpu->cycles.multiply - cpu->cycles.multiply_by_squares),
+        size * (SQUARES + count * cpu->sizes.multiply_by_squares));
 }
 
 static Number multiply_bytes(Lowerer *l, Value a, Value b, uint32_t size) {
@@ -152,13 +152,19 @@ static Number multiply_variables(Lowerer *l, Number a, Number b) {
     return (Number){product.low, high.low};
 }
 
+// A constant that takes more additions than this is multiplied like a variable.
+static uint32_t most_additions(const Lowerer *l) {
+    const Cycles *cycles = &l->f->cpu->cycles;
+    uint32_t for_each_byte = cycles->add + cycles->load + 2U * cycles->shift;
+    return l->plan->goal == GOAL_SIZE ? 1 : cycles->multiply / (2 * for_each_byte);
+}
+
 Number lower_product(Lowerer *l, Number a, Number b) {
     Function *f = l->f;
     if (number_constant(f, a) >= 0 && number_constant(f, b) < 0)
         return lower_product(l, b, a);
     int32_t factor = number_constant(f, b);
-    uint32_t most = l->plan->goal == GOAL_SIZE ? MOST_STEPS_FOR_SIZE : MOST_STEPS;
-    if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most ||
+    if (factor >= 0 && (number_scale_steps((uint32_t)factor, number_size(a)) <= most_additions(l) ||
                         number_constant(f, a) >= 0))
         return lower_scaled(l, a, (uint32_t)factor, UINT32_MAX);
     // The smaller goes second: a routine stops when the bits of that run out.

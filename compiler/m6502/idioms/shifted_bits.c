@@ -1,6 +1,6 @@
 // shifted_bits.c: a test of the bit that a shift is about to drop becomes a test of its carry.
 // If both arms of the branch start with that shift, it moves in front of the branch.
-#include "compiler/ir/ir.h"
+#include "compiler/m6502/idioms/idioms.h"
 
 enum { WINDOW = 8 };
 
@@ -67,7 +67,7 @@ static void swap_successors(Function *f, Block *block) {
     }
 }
 
-void ir_test_shifted_bits(Function *f) {
+void m6502_test_shifted_bits(Function *f) {
     for (BlockId id = 1; id < f->blocks.count; id++) {
         Block *block = ir_block(f, id);
         const Inst *test = ir_inst(f, block->last);

@@ -1,6 +1,6 @@
 // differences.c: where each arm of a comparison takes the smaller byte from the larger, one
 // subtraction does both and the comparison too. Its carry decides, and one arm negates it.
-#include "compiler/ir/builder.h"
+#include "compiler/m6502/idioms/idioms.h"
 
 enum { WINDOW = 8 };
 
@@ -41,7 +41,7 @@ static void share_difference(Function *f, const Block *block) {
     ir_replace(f, backward, negated);
 }
 
-void ir_share_differences(Function *f) {
+void m6502_share_differences(Function *f) {
     for (BlockId id = 1; id < f->blocks.count; id++) {
         const Inst *test = ir_inst(f, ir_block(f, id)->last);
         if (test->op == OP_AT_LEAST && !test->carry && ir_constant(f, test->in[1]) < 0)

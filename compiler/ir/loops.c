@@ -1,23 +1,32 @@
 // loops.c: which blocks go round each loop, and how often each block runs.
 #include "compiler/ir/ir.h"
 
-// Outer loops come first, so the innermost is the last to claim a block.
-static void claim_blocks(Function *f, LoopId id, BlockId *stack) {
-    Loop *loop = &f->loops.items[id];
-    loop->parent = ir_block(f, loop->header)->loop;
-    ir_block(f, loop->header)->loop = id;
-    uint32_t count = 0;
-    if (loop->latch != loop->header) {
-        ir_block(f, loop->latch)->loop = id;
-        stack[count++] = loop->latch;
+// Adds a block to the loop, or else the nest that has it already. Returns where the way back goes
+// on from, or 0 if it has been here.
+static BlockId claim(Function *f, LoopId id, BlockId block) {
+    LoopId inner = ir_block(f, block)->loop;
+    if (!inner) {
+        ir_block(f, block)->loop = id;
+        return block;
     }
-    while (count) {
+    while (f->loops.items[inner].parent)
+        inner = f->loops.items[inner].parent;
+    if (inner == id)
+        return 0;
+    f->loops.items[inner].parent = id;
+    return f->loops.items[inner].header;
+}
+
+// Walks back from the latch. The loops inside have claimed their blocks, and are stepped over.
+static void claim_blocks(Function *f, LoopId id, BlockId *stack) {
+    const Loop *loop = &f->loops.items[id];
+    ir_block(f, loop->header)->loop = id;
+    stack[0] = claim(f, id, loop->latch);
+    for (uint32_t count = stack[0] != 0; count;) {
         BlockId block = stack[--count];
         for (uint32_t i = 0; i < ir_block(f, block)->edge_count; i++) {
-            BlockId from = ir_edge(f, block, i).from;
-            if (ir_block(f, from)->loop != id)
-                stack[count++] = from;
-            ir_block(f, from)->loop = id;
+            stack[count] = claim(f, id, ir_edge(f, block, i).from);
+            count += stack[count] != 0;
         }
     }
 }
@@ -64,7 +73,7 @@ void ir_find_loops(Function *f) {
     ArenaMark mark = arena_mark(f->arena);
     BlockId *stack = arena_take(f->arena, sizeof *stack * f->blocks.count);
     uint32_t *exits = ARENA_ARRAY(f->arena, uint32_t, f->loops.count);
-    for (LoopId id = 1; id < f->loops.count; id++)
+    for (LoopId id = f->loops.count - 1; id; id--)
         if (f->loops.items[id].latch)
             claim_blocks(f, id, stack);
     rank_loops(f);

@@ -83,40 +83,33 @@ ObjectId unit_frame(Unit *unit, SymbolId symbol, SymbolId namesake, uint32_t siz
     return id;
 }
 
-static ObjectId add_table(Unit *unit, Object table) {
-    ObjectId id = add_object(unit, table);
-    VECTOR_PUSH(unit->plan->build->arena, unit->tables, id);
+static ObjectId find_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
+    ObjectId id = table_get(&unit->tables, 0, (Bytes){bytes, size});
+    if (id)
+        return id;
+    Arena *arena = unit->plan->build->arena;
+    const uint8_t *data = arena_copy(arena, bytes, size);
+    id = add_object(unit, (Object){OBJECT_DATA, .size = size, .data = data});
+    table_put(arena, &unit->tables, 0, (Bytes){data, size}, id);
     return id;
 }
 
-static ObjectId find_table(Unit *unit, const uint8_t *bytes, uint32_t size) {
-    for (uint32_t i = 0; i < unit->tables.count; i++) {
-        const Object *table = unit_object(unit, unit->tables.items[i]);
-        if (table->size == size && !table->relocations && memcmp(table->data, bytes, size) == 0)
-            return unit->tables.items[i];
-    }
-    Arena *arena = unit->plan->build->arena;
-    return add_table(unit,
-                     (Object){OBJECT_DATA, .size = size, .data = arena_copy(arena, bytes, size)});
-}
-
 static ObjectId find_rows(Unit *unit, Rows rows) {
+    const uint16_t key[] = {rows.first, rows.step, rows.count, rows.is_high};
     ObjectId target = unit->object_of[rows.symbol];
-    for (uint32_t i = 0; i < unit->tables.count; i++) {
-        const Object *table = unit_object(unit, unit->tables.items[i]);
-        const Relocation *links = table->relocations;
-        if (links && table->size == rows.count && links->target == target &&
-            links->high == rows.is_high && links->addend == rows.first &&
-            links[1].addend == rows.first + rows.step)
-            return unit->tables.items[i];
-    }
+    ObjectId id = table_get(&unit->tables, target, (Bytes){(const uint8_t *)key, sizeof key});
+    if (id)
+        return id;
     Arena *arena = unit->plan->build->arena;
     Relocation *links = ARENA_ARRAY(arena, Relocation, rows.count);
     for (uint32_t i = 0; i < rows.count; i++)
         links[i] = (Relocation){i, target, rows.is_high, (uint16_t)(rows.first + i * rows.step)};
-    return add_table(unit, (Object){OBJECT_DATA, .size = rows.count,
-                                    .data = arena_zeroed(arena, rows.count), .relocations = links,
-                                    .relocation_count = rows.count});
+    id = add_object(unit, (Object){OBJECT_DATA, .size = rows.count,
+                                   .data = arena_zeroed(arena, rows.count), .relocations = links,
+                                   .relocation_count = rows.count});
+    table_put(arena, &unit->tables, target, (Bytes){arena_copy(arena, key, sizeof key), sizeof key},
+              id);
+    return id;
 }
 
 ObjectId unit_rows(Unit *unit, Rows rows) {
@@ -214,6 +207,7 @@ void unit_start(Unit *unit, const Plan *plan, void (*compile)(Unit *, Instance *
         .image.program = program,
         .object_of = ARENA_ARRAY(arena, ObjectId, program->symbols.count),
         .instances = arena_zeroed(arena, sizeof(void *) * program->routines.count),
+        .is_marked = ARENA_ARRAY(arena, bool, program->symbols.count),
         .compile = compile,
     };
     add_object(unit, (Object){0});

@@ -1,6 +1,7 @@
 // unit.h: the whole program while its code is being made: its objects, and the copies of routines
 // that have been asked for.
 #pragma once
+#include "compiler/base/table.h"
 #include "compiler/ir/ir.h"
 #include "compiler/plan/layout.h"
 
@@ -86,10 +87,11 @@ typedef struct Unit Unit;
 struct Unit {
     const Plan *plan;
     Image image;
-    ObjectId *object_of;  // by symbol
-    Instance **instances; // by routine
-    VECTOR(ObjectId) tables;
+    ObjectId *object_of;      // by symbol
+    Instance **instances;     // by routine
+    Table tables;             // by their bytes; rows by their object and shape
     VECTOR(uint32_t) numbers; // by object: all 0, for a routine to number its own with
+    bool *is_marked;          // by symbol: all false, likewise
     Transcript *transcript;   // of the instance that is being made
     void (*compile)(Unit *unit, Instance *instance);
     void *context; // for `compile`

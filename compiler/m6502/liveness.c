@@ -1,6 +1,9 @@
 // liveness.c: numbers the instructions, and finds where each value is needed by walking back
-// from its uses to its definition.
+// from its uses to its definition. It crosses a *run* of blocks in one step: all of them lead to
+// the last, and only the first is entered from elsewhere.
 #include "compiler/m6502/machine.h"
+
+#include <stdlib.h>
 
 typedef struct {
     BlockId block;
@@ -11,10 +14,10 @@ typedef struct {
     Machine *m;
     VECTOR(Use) uses;
     uint32_t *first_use; // by value
-    Value *seen_for;     // by block: the value that `until` speaks of
-    uint32_t *until;
+    BlockId *run_start;  // by block: of the longest run that ends there
+    Value *seen_for;     // by block: the latest value that is needed on the way into it
     VECTOR(BlockId) stack;
-    BlockId last;
+    Ranges found; // of one value, in any order
 } Liveness;
 
 static void number_instructions(Machine *m) {
@@ -55,21 +58,65 @@ static void gather_uses(Liveness *l, BlockId block) {
     }
 }
 
-static void extend(Liveness *l, Value value, BlockId block, uint32_t until) {
-    if (l->seen_for[block] != value) {
-        l->seen_for[block] = value;
-        l->until[block] = 0;
-        if (block != ir_inst(l->m->f, value)->block)
-            VECTOR_PUSH(l->m->arena, l->stack, block);
+// Whether all the blocks from `first` on lead to `last`, which lies after them.
+static bool all_lead_to(const Liveness *l, BlockId first, BlockId last) {
+    for (BlockId id = last - 1; id >= first; id = l->run_start[id] - 1) {
+        const BlockId *next = ir_block(l->m->f, id)->next;
+        if (!(next[0] > id && next[0] <= last) && !(next[1] > id && next[1] <= last))
+            return false;
     }
-    l->until[block] = until > l->until[block] ? until : l->until[block];
-    l->last = block > l->last ? block : l->last;
+    return true;
+}
+
+static void find_runs(Liveness *l) {
+    const Function *f = l->m->f;
+    for (BlockId id = 1; id < f->blocks.count; id++) {
+        const Block *block = ir_block(f, id);
+        bool goes_on = id > 1 && f->loops.items[block->loop].header != id &&
+                       all_lead_to(l, block->dominator, id);
+        l->run_start[id] = goes_on ? l->run_start[block->dominator] : id;
+    }
+}
+
+// Notes that the value is needed at `until`, and so in all of the run that leads there.
+static void extend(Liveness *l, Value value, BlockId block, uint32_t until) {
+    const Machine *m = l->m;
+    BlockId start = l->run_start[block];
+    bool is_within = ir_inst(m->f, value)->block >= start;
+    Range range = {is_within ? m->values[value].position : m->blocks[start].span.from, until};
+    Range *latest = l->found.count ? &l->found.items[l->found.count - 1] : NULL;
+    if (latest && latest->from == range.from)
+        latest->to = until > latest->to ? until : latest->to;
+    else
+        VECTOR_PUSH(m->arena, l->found, range);
+    if (!is_within && l->seen_for[start] != value) {
+        l->seen_for[start] = value;
+        VECTOR_PUSH(m->arena, l->stack, start);
+    }
+}
+
+static int compare_ranges(const void *a, const void *b) {
+    return (int)(((const Range *)a)->from - ((const Range *)b)->from);
+}
+
+static Ranges merge_found(Liveness *l) {
+    Range *items = l->found.items;
+    if (l->found.count > 1)
+        qsort(items, l->found.count, sizeof *items, compare_ranges);
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < l->found.count; i++) {
+        if (items[i].from > items[last].to)
+            items[++last] = items[i];
+        else if (items[i].to > items[last].to)
+            items[last].to = items[i].to;
+    }
+    return (Ranges){arena_copy(l->m->arena, items, sizeof *items * (last + 1)), last + 1, last + 1};
 }
 
 static void find_ranges(Liveness *l, Value value) {
     Machine *m = l->m;
     const Function *f = m->f;
-    BlockId first = l->last = ir_inst(f, value)->block;
+    l->found.count = 0;
     for (uint32_t at = l->first_use[value]; at; at = l->uses.items[at].next)
         extend(l, value, l->uses.items[at].block, l->uses.items[at].position);
     while (l->stack.count) {
@@ -79,17 +126,7 @@ static void find_ranges(Liveness *l, Value value) {
             extend(l, value, from, m->blocks[from].span.to);
         }
     }
-    Ranges ranges = {arena_take(m->arena, sizeof(Range)), 0, 1};
-    for (BlockId block = first; block <= l->last; block++) {
-        if (l->seen_for[block] != value)
-            continue;
-        uint32_t from = block == first ? m->values[value].position : m->blocks[block].span.from;
-        if (ranges.count && ranges.items[ranges.count - 1].to == from)
-            ranges.items[ranges.count - 1].to = l->until[block];
-        else
-            VECTOR_PUSH(m->arena, ranges, (Range){from, l->until[block]});
-    }
-    m->values[value].ranges = ranges;
+    m->values[value].ranges = merge_found(l);
 }
 
 void machine_find_ranges(Machine *m) {
@@ -100,8 +137,9 @@ void machine_find_ranges(Machine *m) {
         .uses = {arena_take(m->arena, sizeof(Use) * 2 * f->insts.count), 1, 2 * f->insts.count},
         .first_use = ARENA_ARRAY(m->arena, uint32_t, f->insts.count),
         .seen_for = ARENA_ARRAY(m->arena, Value, f->blocks.count),
-        .until = ARENA_ARRAY(m->arena, uint32_t, f->blocks.count),
+        .run_start = ARENA_ARRAY(m->arena, BlockId, f->blocks.count),
     };
+    find_runs(&l);
     for (BlockId block = 1; block < f->blocks.count; block++)
         gather_uses(&l, block);
     for (Value value = 1; value < f->insts.count; value++) {

@@ -117,6 +117,7 @@ Plan *plan_program(Build *build, const Program *program, Goal goal) {
         .goal = goal,
         .symbols = ARENA_ARRAY(build->arena, SymbolPlan, program->symbols.count),
         .routines = ARENA_ARRAY(build->arena, RoutinePlan, program->routines.count),
+        .exits = ARENA_ARRAY(build->arena, uint8_t, program->nodes.count),
         .copies = ARENA_ARRAY(build->arena, uint8_t, program->nodes.count),
     };
     number_symbols(plan);

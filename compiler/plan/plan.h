@@ -87,6 +87,7 @@ typedef struct {
     uint32_t effect_words;
     VECTOR(SymbolId) globals; // in the order of their bits in `Effects`
     uint8_t *copies;  // by node: 1 for a call to inline; for a loop, copies of its body if over 1
+    uint8_t *exits;   // by node: what plan_is_endless has found out about a loop
     float cycles;     // of the whole run, roughly
     float byte_price; // the cycles, over the whole run, that one more byte of code has to save
 } Plan;

@@ -21,6 +21,18 @@ SymbolId plan_root(const Plan *plan, NodeId id) {
     return node->kind == NODE_VARIABLE ? (SymbolId)node->value : 0;
 }
 
+static bool can_leave(const Plan *plan, NodeId first, bool by_break);
+
+// Only by `exit`. Each loop of a nest is asked about by all those around it.
+static bool can_leave_inner_loop(const Plan *plan, NodeId id) {
+    enum { UNKNOWN, STAYS, EXITS };
+    const Node *loop = plan_node(plan, id);
+    if (plan->exits[id] == UNKNOWN)
+        plan->exits[id] =
+            can_leave(plan, loop->kind == NODE_FOR ? loop->d : loop->b, false) ? EXITS : STAYS;
+    return plan->exits[id] == EXITS;
+}
+
 static bool can_leave(const Plan *plan, NodeId first, bool by_break) {
     FOR_EACH_NODE (id, plan->program, first) {
         const Node *node = plan_node(plan, id);
@@ -29,9 +41,8 @@ static bool can_leave(const Plan *plan, NodeId first, bool by_break) {
         if (node->kind < NODE_IF)
             continue;
         bool is_loop = node->kind >= NODE_WHILE && node->kind <= NODE_FOR;
-        bool breaks = by_break && !is_loop;
-        if (can_leave(plan, node->b, breaks) || can_leave(plan, node->c, breaks) ||
-            can_leave(plan, node->d, breaks))
+        if (is_loop ? can_leave_inner_loop(plan, id)
+                    : can_leave(plan, node->b, by_break) || can_leave(plan, node->c, by_break))
             return true;
     }
     return false;

@@ -1,10 +1,13 @@
-// changes.c: a look ahead at a loop's statements, before its header is made.
+// changes.c: a look ahead at a loop's statements, before its header is made. An inner loop is
+// summed up once, so a nest is not walked again for each of its levels.
 #include "compiler/ir/lower/lower.h"
 
-Changes changes_start(Lowerer *l, SymbolId watched) {
-    uint32_t words = l->plan->effect_words;
-    uint64_t *sets = ARENA_ARRAY(l->f->arena, uint64_t, (size_t)2 * words);
-    return (Changes){.inlined = sets, .called = sets + words, .watched = watched};
+enum { SET_COUNT = 3 };
+
+Changes changes_start(Lowerer *l) {
+    size_t words = l->plan->effect_words;
+    uint64_t *sets = ARENA_ARRAY(l->f->arena, uint64_t, SET_COUNT * words);
+    return (Changes){.inlined = sets, .called = sets + words, .used = sets + 2 * words};
 }
 
 static void note_written(Lowerer *l, Changes *changes, NodeId place) {
@@ -21,11 +24,11 @@ static void note_call(Lowerer *l, Changes *changes, NodeId id) {
     const Node *call = node_at(l, id);
     const Effects *effects = &plan->routines[call->value].effects;
     uint64_t *set = plan->copies[id] ? changes->inlined : changes->called;
-    for (uint32_t word = 0; word < plan->effect_words; word++)
+    for (uint32_t word = 0; word < plan->effect_words; word++) {
         set[word] |= effects->writes[word];
+        changes->used[word] |= effects->uses[word];
+    }
     changes->waits |= effects->waits;
-    if (changes->watched && plan_symbol(plan, changes->watched)->storage == STORAGE_GLOBAL)
-        changes->mentions_watched |= plan_has(plan, effects->uses, changes->watched);
     SymbolId parameter = plan_routine(plan, (RoutineId)call->value)->first_parameter;
     FOR_EACH_NODE (argument, plan->program, call->a)
         if (plan->symbols[parameter++].flags & SYMBOL_WRITTEN)
@@ -38,7 +41,65 @@ static bool leaves(const Lowerer *l, const Changes *changes, NodeId list) {
     while (node->next &&
            (node->kind == NODE_ASSIGN || node->kind == NODE_UPDATE || node->kind == NODE_CALL))
         node = node_at(l, node->next);
-    return node->kind == NODE_EXIT || (node->kind == NODE_BREAK && !changes->loop_depth);
+    return node->kind == NODE_EXIT || (node->kind == NODE_BREAK && !changes->is_inner);
+}
+
+static void add_children(Lowerer *l, Changes *changes, const Node *node) {
+    changes_add(l, changes, node->a);
+    changes_add(l, changes, node->b);
+    changes_add(l, changes, node->c);
+    changes_add(l, changes, node->d);
+}
+
+static void drop_repeats(const Lowerer *l, Symbols *symbols) {
+    bool *is_marked = l->unit->is_marked;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < symbols->count; i++) {
+        SymbolId symbol = symbols->items[i];
+        symbols->items[kept] = symbol;
+        kept += !is_marked[symbol];
+        is_marked[symbol] = true;
+    }
+    symbols->count = kept;
+    for (uint32_t i = 0; i < kept; i++)
+        is_marked[symbols->items[i]] = false;
+}
+
+// As the loops around it see it.
+static Changes sum_up(Lowerer *l, NodeId id) {
+    const Bytes no_key = {(const uint8_t *)"", 0};
+    uint32_t known = table_get(&l->summary_of, id, no_key);
+    if (known)
+        return l->summaries.items[known - 1];
+    const Node *loop = node_at(l, id);
+    Changes summary = changes_start(l);
+    summary.is_inner = true;
+    if (loop->kind == NODE_FOR)
+        note_written(l, &summary, loop->a);
+    add_children(l, &summary, loop);
+    drop_repeats(l, &summary.named);
+    drop_repeats(l, &summary.written);
+    drop_repeats(l, &summary.carried);
+    VECTOR_PUSH(l->f->arena, l->summaries, summary);
+    table_put(l->f->arena, &l->summary_of, id, no_key, l->summaries.count);
+    return summary;
+}
+
+static void append(Lowerer *l, Symbols *to, Symbols from) {
+    for (uint32_t i = 0; i < from.count; i++)
+        VECTOR_PUSH(l->f->arena, *to, from.items[i]);
+}
+
+static void add_loop(Lowerer *l, Changes *changes, NodeId id) {
+    Changes inner = sum_up(l, id);
+    append(l, &changes->named, inner.named);
+    append(l, &changes->written, inner.written);
+    if (!changes->leaving)
+        append(l, &changes->carried, inner.carried);
+    for (uint32_t word = 0; word < SET_COUNT * l->plan->effect_words; word++)
+        changes->inlined[word] |= inner.inlined[word];
+    changes->waits |= inner.waits;
+    changes->reads_shared |= inner.reads_shared;
 }
 
 void changes_add(Lowerer *l, Changes *changes, NodeId list) {
@@ -50,26 +111,30 @@ void changes_add(Lowerer *l, Changes *changes, NodeId list) {
         const Node *node = node_at(l, id);
         switch (node->kind) {
         case NODE_VARIABLE:
-            changes->mentions_watched |= (SymbolId)node->value == changes->watched;
+            VECTOR_PUSH(l->f->arena, changes->named, (SymbolId)node->value);
             changes->reads_shared |=
                 (l->plan->symbols[node->value].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE)) != 0;
             continue;
         case NODE_CONSTANT: continue;
+        case NODE_WHILE:
+        case NODE_REPEAT:
+        case NODE_FOR: add_loop(l, changes, id); continue;
         case NODE_ASSIGN:
-        case NODE_UPDATE:
-        case NODE_FOR: note_written(l, changes, node->a); break;
+        case NODE_UPDATE: note_written(l, changes, node->a); break;
         case NODE_CALL: note_call(l, changes, id); break;
         default: break;
         }
-        bool is_loop = node->kind >= NODE_WHILE && node->kind <= NODE_FOR;
-        changes->loop_depth += is_loop;
-        changes_add(l, changes, node->a);
-        changes_add(l, changes, node->b);
-        changes_add(l, changes, node->c);
-        changes_add(l, changes, node->d);
-        changes->loop_depth -= is_loop;
+        add_children(l, changes, node);
     }
     changes->leaving -= is_leaving;
+}
+
+bool changes_mention(const Lowerer *l, const Changes *changes, SymbolId symbol) {
+    for (uint32_t i = 0; i < changes->named.count; i++)
+        if (changes->named.items[i] == symbol)
+            return true;
+    return plan_symbol(l->plan, symbol)->storage == STORAGE_GLOBAL &&
+           plan_has(l->plan, changes->used, symbol);
 }
 
 bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable) {
@@ -112,102 +177,4 @@ void changes_carry(Lowerer *l, const Changes *changes) {
         if (global && (changes->waits || plan_has(plan, changes->called, global)))
             loop_carry_cell(l, cell);
     }
-}
-
-enum { MOST_WRITES = 16 };
-
-typedef struct {
-    Lowerer *l;
-    SymbolId counter;
-    Changes changes;
-    uint32_t depths[MOST_WRITES]; // as `changes.written`: which of its indexes the counter is
-    Rounds rounds;
-} Independence;
-
-// How many steps from its variable a place first has the counter itself as an index; 0 if never.
-static uint32_t counter_depth(const Independence *s, const Node *place) {
-    uint32_t depth = 0;
-    for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
-        const Node *index = node_at(s->l, place->b);
-        bool is_counter = place->kind == NODE_INDEX && index->kind == NODE_VARIABLE &&
-                          (SymbolId)index->value == s->counter;
-        depth = is_counter ? 1 : depth + (depth > 0);
-    }
-    return depth;
-}
-
-// Whether it lies among more elements than an index reaches, and not just the counter says where.
-static bool needs_pointer(const Independence *s, const Node *place) {
-    uint64_t elements = 1, reach = s->l->f->cpu->index_reach;
-    uint32_t indexes = 0;
-    for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
-        if (place->kind != NODE_INDEX || node_at(s->l, place->b)->kind == NODE_CONSTANT)
-            continue;
-        const Type *array = type_of(s->l, place->a);
-        elements *= array->kind == KIND_ARRAY ? layout_length(array) : UINT16_MAX;
-        indexes++;
-    }
-    return elements > reach && indexes > 1;
-}
-
-static bool is_independent(Independence *s, NodeId list);
-
-static bool is_independent_place(Independence *s, NodeId id) {
-    Lowerer *l = s->l;
-    SymbolId root = plan_root(l->plan, id);
-    if (plan_symbol(l->plan, root)->storage == STORAGE_REFERENCE)
-        return false;
-    Place place = place_of_symbol(l, root);
-    if (place.region.flags & INST_SHARED)
-        return false;
-    uint32_t target = 0;
-    while (target < s->changes.written.count && s->changes.written.items[target] != root)
-        target++;
-    // Rounds touch different elements if the counter is always the same one of the indexes.
-    if (target < s->changes.written.count) {
-        uint32_t depth = counter_depth(s, node_at(l, id));
-        if (!depth || (s->depths[target] && s->depths[target] != depth))
-            return false;
-        s->depths[target] = depth;
-    }
-    s->rounds.size += plan_node_size(l->plan, &(Node){NODE_VARIABLE, .type = node_at(l, id)->type});
-    s->rounds.needs_pointer |= needs_pointer(s, node_at(l, id));
-    for (const Node *part = node_at(l, id); part->kind != NODE_VARIABLE; part = node_at(l, part->a))
-        if (!is_independent(s, part->b))
-            return false;
-    return true;
-}
-
-// A total comes out the same in any order. Any other use of its variable fails the check.
-static bool is_sum(const Independence *s, const Node *node) {
-    const Node *target = node_at(s->l, node->a);
-    return node->kind == NODE_UPDATE && target->kind == NODE_VARIABLE &&
-           plan_symbol(s->l->plan, (SymbolId)target->value)->storage != STORAGE_REFERENCE &&
-           !(s->l->plan->symbols[target->value].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE));
-}
-
-static bool is_independent(Independence *s, NodeId list) {
-    FOR_EACH_NODE (id, s->l->plan->program, list) {
-        const Node *node = node_at(s->l, id);
-        s->rounds.size += node->kind > NODE_FIELD ? plan_node_size(s->l->plan, node) : 0;
-        if (node->kind <= NODE_FIELD) {
-            if (!is_independent_place(s, id))
-                return false;
-        } else if (is_sum(s, node)) {
-            if (!is_independent(s, node->b))
-                return false;
-        } else if (node->kind == NODE_CALL || node->kind > NODE_IF || !is_independent(s, node->a) ||
-                   !is_independent(s, node->b) || !is_independent(s, node->c)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-Rounds rounds_examine(Lowerer *l, const Node *loop) {
-    Independence s = {l, plan_root(l->plan, loop->a), .changes = changes_start(l, 0)};
-    changes_add(l, &s.changes, loop->d);
-    s.rounds.are_independent =
-        s.changes.written.count <= MOST_WRITES && is_independent(&s, loop->d);
-    return s.rounds;
 }

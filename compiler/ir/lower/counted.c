@@ -9,8 +9,9 @@ typedef struct {
     Number from, to;
     int32_t step;
     bool is_signed;
-    uint32_t trips;  // 0 if not constant
-    uint32_t copies; // of the body in each round
+    bool is_mentioned; // the variable, in the body
+    uint32_t trips;    // 0 if not constant
+    uint32_t copies;   // of the body in each round
     Rounds rounds;
     Changes changes;
     Label done;
@@ -98,7 +99,7 @@ static Counter improve_counter(Counted *c, Counter counter) {
     if (counter.first.high || !plan_runs(c->l->plan, "counters"))
         return counter;
     Number first = counter.first, last = {c->to.low, 0}, one = number_const(f, 1, 1);
-    if (!c->changes.mentions_watched && !c->changes.waits && !c->from.high) {
+    if (!c->is_mentioned && !c->changes.waits && !c->from.high) {
         Number origin = number_plus(f, last, c->step);
         Number rounds = c->step > 0 ? number_binary(f, OP_SUB, origin, first)
                                     : number_binary(f, OP_SUB, first, origin);
@@ -283,8 +284,8 @@ static void lower_freely(Counted *c) {
         find_sliding_trips(c);
     if (is_fixed ? c->trips % c->copies : c->trips != c->copies)
         c->copies = 1;
-    if (c->trips != c->copies && c->changes.mentions_watched && plan_runs(l->plan, "counters"))
-        c->rounds = rounds_examine(l, c->node);
+    if (c->trips != c->copies && c->is_mentioned && plan_runs(l->plan, "counters"))
+        c->rounds = rounds_examine(l, c->node, &c->changes);
     bool has_parts = is_fixed && c->rounds.are_independent && !c->rounds.needs_pointer;
     uint32_t parts = has_parts ? choose_parts(l, c->trips, c->rounds.size) : 1;
     if (c->trips == c->copies || c->trips == parts)
@@ -306,15 +307,16 @@ void lower_for(Lowerer *l, NodeId id) {
                  .copies = l->plan->copies[id] ? l->plan->copies[id] : 1};
     c.from = lower_value(l, node->b);
     place_store(l, &c.variable, c.from);
-    c.changes = changes_start(l, plan_root(l->plan, node->a));
+    c.changes = changes_start(l);
     changes_add(l, &c.changes, node->c);
     bool bound_touches = changes_touch(l, &c.changes, &c.variable);
     c.to = lower_value(l, node->c);
     if (!flow_settle(l))
         return;
     c.trips = constant_trips(&c);
-    c.changes = changes_start(l, plan_root(l->plan, node->a));
+    c.changes = changes_start(l);
     changes_add(l, &c.changes, node->d);
+    c.is_mentioned = changes_mention(l, &c.changes, plan_root(l->plan, node->a));
     if (bound_touches || changes_touch(l, &c.changes, &c.variable)) {
         lower_literally(&c);
     } else {

@@ -76,6 +76,19 @@ typedef struct {
 
 enum { REMEMBERED_MULTIPLES = 4 };
 
+typedef VECTOR(SymbolId) Symbols;
+
+// What a loop's statements may change.
+typedef struct {
+    Symbols named, written;
+    Symbols carried; // as `written`, but for writes on the way out of the loop
+    // Sets of globals, in one array: those that such calls write, and those that any call uses.
+    uint64_t *inlined, *called, *used;
+    bool waits, reads_shared;
+    bool is_inner;    // so that `break` is no way out
+    uint32_t leaving; // the lists around the walk's place that lead out
+} Changes;
+
 typedef struct {
     Unit *unit;
     const Plan *plan;
@@ -93,7 +106,9 @@ typedef struct {
     Computed computed; // the latest
     Multiple multiples[REMEMBERED_MULTIPLES];
     uint32_t multiple_count;
-    BlockId latch; // of the loop that was closed last
+    VECTOR(Changes) summaries; // of inner loops
+    Table summary_of;          // by node: its place among those, from 1
+    BlockId latch;             // of the loop that was closed last
     bool makes_cells;
     float runs; // an estimate for the code here, in each run of the instance
 } Lowerer;
@@ -207,31 +222,23 @@ void lower_call_as_condition(Lowerer *l, NodeId node, Label *yes, Label *no);
 Number call_helper(Lowerer *l, Helper helper, Number a, Number b);
 void lower_asm(Lowerer *l, const Node *block);
 
-// changes.c: what a loop's statements may change.
-typedef struct {
-    VECTOR(SymbolId) written;     // by name
-    VECTOR(SymbolId) carried;     // the same, but for writes on the way out of the loop
-    uint32_t leaving, loop_depth; // where the walk is
-    uint64_t *inlined, *called;   // globals that such calls write
-    bool waits, reads_shared;
-    SymbolId watched;
-    bool mentions_watched;
-} Changes;
-
-Changes changes_start(Lowerer *l, SymbolId watched);
+// changes.c
+Changes changes_start(Lowerer *l);
 void changes_add(Lowerer *l, Changes *changes, NodeId list);
+bool changes_mention(const Lowerer *l, const Changes *changes, SymbolId symbol);
 bool changes_touch(Lowerer *l, const Changes *changes, const Place *variable);
 // Call in a new header.
 void changes_carry(Lowerer *l, const Changes *changes);
 
-// The rounds of a `for` loop.
+// rounds.c: the rounds of a `for` loop.
 typedef struct {
     bool are_independent; // they give the same result in any order. If so:
     bool needs_pointer;
     uint32_t size;
 } Rounds;
 
-Rounds rounds_examine(Lowerer *l, const Node *loop);
+// `changes` are those of its body.
+Rounds rounds_examine(Lowerer *l, const Node *loop, const Changes *changes);
 
 // statements.c, counted.c, fills.c
 void lower_origin(Lowerer *l, const Node *node);

@@ -99,7 +99,7 @@ void lower_round(Lowerer *l, NodeId body, Label *breaks) {
 }
 
 static void lower_loop(Lowerer *l, const Node *node) {
-    Changes changes = changes_start(l, 0);
+    Changes changes = changes_start(l);
     changes_add(l, &changes, node->a);
     // A loop that spins on the other thread, or for ever, is a wait: globals can be inspected.
     bool is_endless = plan_is_endless(l->plan, node), spins = is_endless || changes.reads_shared;

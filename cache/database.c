@@ -66,6 +66,8 @@ static void execute(Database *database, const char *text) {
 
 void database_open(Database *database, const char *path, bool writable) {
     *database = (Database){0};
+    // Counting memory takes a lock at each allocation. Once SQLite has started, this does nothing.
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
     if (!check(database, sqlite3_open_v2(path, &database->connection, flags, NULL)))
         return;

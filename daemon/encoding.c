@@ -6,19 +6,14 @@
 #include <nettle/base64.h>
 #include <string.h>
 
-// Most of a ROM is filler, and a piece that is like the last need not be encoded or decoded again.
+// Most of a ROM is filler, and a piece that is like the last need not be decoded again.
 enum { PIECE = 768 };
 
 void text_add_base64(Text *text, Bytes bytes) {
-    char encoded[BASE64_ENCODE_RAW_LENGTH(PIECE)];
-    text_reserve(text, BASE64_ENCODE_RAW_LENGTH(bytes.size));
-    for (size_t done = 0, size; done < bytes.size; done += size) {
-        const uint8_t *piece = bytes.data + done;
-        size = bytes.size - done < PIECE ? bytes.size - done : PIECE;
-        if (done == 0 || size < PIECE || memcmp(piece, piece - PIECE, PIECE) != 0)
-            base64_encode_raw(encoded, size, piece);
-        text_append(text, encoded, BASE64_ENCODE_RAW_LENGTH(size));
-    }
+    size_t size = BASE64_ENCODE_RAW_LENGTH(bytes.size);
+    text_reserve(text, size);
+    base64_encode_raw(text->data + text->size, bytes.size, bytes.data);
+    text->data[text->size += size] = '\0';
 }
 
 bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes) {

@@ -5,6 +5,7 @@
 #include "daemon/json_text.h"
 #include "compiler/base/plaintext.h"
 
+#include <endian.h>
 #include <string.h>
 
 enum { LONG_STRING = 48 };
@@ -22,15 +23,17 @@ typedef struct {
     size_t ordinal, next;
 } Lifted;
 
-// Skips eight bytes at a time while they are ASCII that stands for itself in a string.
-static const uint8_t *skip_plain(const uint8_t *at, const uint8_t *end) {
+// Skips ASCII that stands for itself in a string, eight bytes at a time.
+static inline const uint8_t *skip_plain(const uint8_t *at, const uint8_t *end) {
     const uint64_t ones = UINT64_MAX / 255;
     for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
         memcpy(&word, at, sizeof word);
+        word = le64toh(word); // so that a borrow can only mark a later byte
         uint64_t below_space = word - ' ' * ones, from_delete = word | (word + ones);
         uint64_t quotes = (word ^ '"' * ones) - ones, backslashes = (word ^ '\\' * ones) - ones;
-        if ((below_space | from_delete | quotes | backslashes) & 0x80 * ones)
-            break;
+        uint64_t marks = (below_space | from_delete | quotes | backslashes) & 0x80 * ones;
+        if (marks)
+            return at + __builtin_ctzll(marks) / 8;
     }
     while (at < end && *at >= ' ' && *at < 0x7F && *at != '"' && *at != '\\')
         at++;
@@ -47,7 +50,6 @@ static void add_escape(Text *text, uint8_t byte) {
 
 void text_add_json(Text *text, const char *string) {
     const uint8_t *at = (const uint8_t *)string, *end = at + strlen(string), *run = at;
-    text_reserve(text, (size_t)(end - at) + 2);
     text_append(text, "\"", 1);
     while ((at = skip_plain(at, end)) < end) {
         uint32_t size = *at >= 0x80 ? plaintext_character_size(at, end) : 0;

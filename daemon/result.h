@@ -1,13 +1,16 @@
-// result.h: a result as JSON, in two parts: a body that the cache keeps, and an end that it cannot.
+// result.h: a result as JSON, in three parts: fields that the cache keeps as text, the ROM, and an
+// end that depends on the cache.
 #pragma once
-#include "daemon/internal.h"
+#include "daemon/body.h"
 
-// The object up to its last field, `cache`.
-void result_write_body(Text *text, const BuildResult *result, const char *build_id, bool with_rom);
-// That field and the closing brace. `counts` is NULL for a result that came from the cache.
+// The object, less `rom`, `cache` and its closing brace. `result->build_id` is set.
+void result_write_fields(Text *text, const BuildResult *result);
+// Room enough for that, as a rule.
+size_t result_usual_size(const CompileResult *compiled);
+// What goes before the ROM's base64 text. A quote follows it.
+#define RESULT_ROM_START ",\"rom\":\""
+// `cache` and the closing brace. `counts` is NULL for a result that came from the cache.
 void result_write_end(Text *text, const CacheCounts *counts);
 
-bool result_read_body(Arena *arena, Bytes body, bool is_brief, BuildResult *result);
-bool result_body_is_ok(Bytes body);
-// The base64 text of the ROM within a result or a reply that we wrote. Its `data` may be NULL.
-Bytes result_find_rom(Bytes json);
+bool result_is_ok(Body body);
+bool result_read_body(Arena *arena, Body body, bool is_brief, BuildResult *result);

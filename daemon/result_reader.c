@@ -116,17 +116,19 @@ static void read_cache(Reader *reader, const json_t *cache, BuildResult *result)
     }
 }
 
-static void read_rom(Reader *reader, const json_t *object, Bytes *rom) {
-    const char *encoded = optional_string(reader, object, "rom");
-    const char *expected = optional_string(reader, object, "rom_sha256");
+static bool read_rom(Arena *arena, const json_t *object, Bytes *rom) {
+    Reader reader = {.arena = arena};
+    const char *encoded = optional_string(&reader, object, "rom");
+    const char *expected = optional_string(&reader, object, "rom_sha256");
     if (!encoded && !expected)
-        return;
-    reader->failed |=
-        !encoded || !expected || !bytes_from_base64(reader->arena, string_bytes(encoded), rom);
+        return !reader.failed;
+    if (!encoded || !expected || !bytes_from_base64(arena, string_bytes(encoded), rom))
+        return false;
     Digest digest = digest_of(*rom);
-    reader->failed = reader->failed || strcmp(digest_hex(&digest).text, expected) != 0;
+    return strcmp(digest_hex(&digest).text, expected) == 0;
 }
 
+// All but the ROM.
 static bool read_result(Arena *arena, const json_t *object, BuildResult *result) {
     Reader reader = {.arena = arena};
     const json_t *ok = json_object_get(object, "ok");
@@ -137,22 +139,10 @@ static bool read_result(Arena *arena, const json_t *object, BuildResult *result)
                                    .map = optional_string(&reader, object, "map"),
                                    .dump = optional_string(&reader, object, "dump"),
                                    .debug = dumped(&reader, json_object_get(object, "debug"))}};
-    read_rom(&reader, object, &result->compiled.rom);
     read_lists(&reader, object, &result->compiled);
     read_cache(&reader, json_object_get(object, "cache"), result);
     return !reader.failed && json_is_boolean(ok) &&
            json_is_array(json_object_get(object, "diagnostics"));
-}
-
-Bytes result_find_rom(Bytes json) {
-    static const char start[] = ",\"rom\":\"";
-    const uint8_t *rom = json.size ? memmem(json.data, json.size, start, strlen(start)) : NULL;
-    if (!rom)
-        return (Bytes){0};
-    rom += strlen(start);
-    const uint8_t *end = memchr(rom, '"', (size_t)(json.data + json.size - rom));
-    bool is_plain = end && !memchr(rom, '\\', (size_t)(end - rom));
-    return is_plain ? (Bytes){rom, (size_t)(end - rom)} : (Bytes){0};
 }
 
 static const uint8_t *find(const uint8_t *from, Bytes json, const char *text) {
@@ -172,9 +162,10 @@ static json_t *parse(Arena *arena, Bytes json, const char *ending, bool is_brief
     return json_text_load(text_bytes(&text), 0, NULL);
 }
 
-bool result_read_body(Arena *arena, Bytes body, bool is_brief, BuildResult *result) {
-    json_t *object = parse(arena, body, "}", is_brief);
+bool result_read_body(Arena *arena, Body body, bool is_brief, BuildResult *result) {
+    json_t *object = parse(arena, body.json, "}", is_brief);
     bool is_read = read_result(arena, object, result);
+    result->compiled.rom = body_rom(arena, body);
     json_decref(object);
     return is_read;
 }
@@ -183,7 +174,9 @@ bool result_from_reply(Arena *arena, Bytes reply, bool is_brief, BuildResult *re
                        ServiceError *error) {
     json_t *object = parse(arena, reply, "", is_brief);
     const json_t *fault = json_object_get(object, "error"), *code = json_object_get(fault, "code");
-    bool is_read = !fault && read_result(arena, json_object_get(object, "result"), result);
+    const json_t *fields = json_object_get(object, "result");
+    bool is_read = !fault && read_result(arena, fields, result) &&
+                   read_rom(arena, fields, &result->compiled.rom);
     if (json_is_integer(code)) {
         Reader reader = {.arena = arena};
         *error = (ServiceError){.code = (int)json_integer_value(code),

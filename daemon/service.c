@@ -42,17 +42,15 @@ static void compile_locally(void *context) {
 static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, bool is_brief,
                         BuildResult *result) {
     Blob *body = cache_get(cache, key);
-    bool is_found =
-        body && result_read_body(arena, (Bytes){body->data, body->size}, is_brief, result);
+    bool is_found = body && result_read_body(arena, body_open(body), is_brief, result);
     blob_release(body);
     return is_found;
 }
 
 static void keep_result(Cache *cache, Arena *arena, const CacheKey *key,
                         const BuildResult *result) {
-    Text text = {.arena = arena};
-    result_write_body(&text, result, result->build_id, true);
-    Blob *body = blob_new(text.data, text.size);
+    Bytes bytes = body_make(arena, result);
+    Blob *body = blob_new(bytes.data, bytes.size);
     cache_put(cache, key, body);
     blob_release(body);
 }

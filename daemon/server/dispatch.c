@@ -2,6 +2,7 @@
 //
 // A batch is admitted or refused as a whole, so all of its builds are looked up and made into jobs
 // before any call takes effect.
+#include "daemon/body.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/exchange.h"
 
@@ -21,6 +22,11 @@ static CacheKey key_of(const Call *call) {
 
 static bool is_build(const Call *call) {
     return call->method && !call->method->run;
+}
+
+// A body counts as what it will grow into. NULL is allowed.
+static size_t reply_size(const Blob *body) {
+    return body ? body_reply_size(body_open(body)) : 0;
 }
 
 static bool is_under_way(const Call *call) {
@@ -59,7 +65,7 @@ static void look_up(Call *call, Demand *demand) {
     request_store_files(server->cache, key.tenant, call->request);
     if ((call->answer = cache_get(server->cache, &key))) {
         call->outcome = BUILD_CACHED;
-        demand->bytes += call->answer->size;
+        demand->bytes += reply_size(call->answer);
     } else if (!is_under_way(call)) {
         make_job(call, demand);
     }
@@ -74,7 +80,7 @@ static bool admit(Exchange *exchange, const Demand *demand) {
         (waiting && demand->jobs && load.waiting_bytes + held > settings->max_held / 2))
         return exchange_refuse(exchange, 429, "too many of your builds are waiting", 1);
     for (const Call *call = exchange->calls; call < exchange->calls + exchange->call_count; call++)
-        held += (call->id ? strlen(call->id) : 0) + (call->answer ? call->answer->size : 0);
+        held += (call->id ? strlen(call->id) : 0) + reply_size(call->answer);
     if (settings->rate > 0)
         exchange->tenant->allowance -= (double)(exchange->call_count - 1);
     return exchange_hold(exchange, held);
@@ -95,7 +101,7 @@ static void count_build(const Call *call) {
 
 // Until a batch's last build ends, the results of its others stay in memory.
 static bool may_keep(Exchange *exchange, const Blob *result) {
-    size_t held = exchange->held + result->size;
+    size_t held = exchange->held + reply_size(result);
     return !exchange->is_batch || (held <= exchange->server->settings.max_held / 2 &&
                                    !exchange->refusal.status && exchange_hold(exchange, held));
 }

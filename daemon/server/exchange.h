@@ -16,7 +16,7 @@ typedef struct {
     BuildRequest *request;
 
     Blob *job;
-    Blob *answer; // JSON text; for a build, the result's body
+    Blob *answer; // JSON text or, for a build, a body
     BuildOutcome outcome;
     CacheCounts counts[CACHED_KIND_COUNT];
     ServiceError error; // on the heap

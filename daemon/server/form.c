@@ -237,11 +237,11 @@ static void write_reply(Exchange *exchange, Reply *reply) {
         if (form->lacks_entry)
             add_folder_hint(&text);
     } else {
-        Bytes body = {call->answer->data, call->answer->size}, rom = result_find_rom(body);
+        Body body = body_open(call->answer);
         BuildResult result;
-        if (result_body_is_ok(body) && rom.data && bytes_from_base64(text.arena, rom, &rom)) {
+        if (result_is_ok(body) && body.rom_size) {
             reply->content_type = "application/octet-stream";
-            reply_add(exchange, reply, rom);
+            reply_add(exchange, reply, body_rom(text.arena, body));
             return;
         }
         bool is_read = result_read_body(text.arena, body, true, &result);

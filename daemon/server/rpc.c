@@ -91,6 +91,20 @@ static void add_text(Exchange *exchange, Reply *reply, const char *text) {
     reply_add(exchange, reply, string_bytes(text));
 }
 
+static void add_body(Exchange *exchange, Reply *reply, Body body) {
+    reply_add(exchange, reply, body.json);
+    if (!body.rom_size)
+        return;
+    add_text(exchange, reply, RESULT_ROM_START);
+    for (Run run; body_take_run(&body, &run);) {
+        Text encoded = {.arena = &exchange->arena};
+        text_add_base64(&encoded, run.piece);
+        for (unsigned i = 0; i < run.count; i++)
+            reply_add(exchange, reply, text_bytes(&encoded));
+    }
+    add_text(exchange, reply, "\"");
+}
+
 static void write_call(Exchange *exchange, Reply *reply, const Call *call) {
     Text end = {.arena = &exchange->arena};
     add_text(exchange, reply, REPLY_START);
@@ -101,11 +115,13 @@ static void write_call(Exchange *exchange, Reply *reply, const Call *call) {
         if (call->error.data)
             text_printf(&end, ",\"data\":%s", call->error.data);
         text_add(&end, "}");
+    } else if (call->method->run) {
+        text_add(&end, ",\"result\":");
+        text_append(&end, call->answer->data, call->answer->size);
     } else {
         add_text(exchange, reply, ",\"result\":");
-        reply_add(exchange, reply, (Bytes){call->answer->data, call->answer->size});
-        if (!call->method->run)
-            result_write_end(&end, call->outcome == BUILD_COMPILED ? call->counts : NULL);
+        add_body(exchange, reply, body_open(call->answer));
+        result_write_end(&end, call->outcome == BUILD_COMPILED ? call->counts : NULL);
     }
     text_add(&end, "}");
     add_text(exchange, reply, end.data);

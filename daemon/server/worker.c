@@ -1,8 +1,8 @@
 // worker.c: one build after another, for one tenant. Its entries stay here between builds, and go
 // to the front process when that asks for them.
 #include "daemon/server/worker.h"
+#include "daemon/body.h"
 #include "daemon/compile.h"
-#include "daemon/result.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/log.h"
 #include "daemon/store.h"
@@ -88,16 +88,15 @@ static void build(Worker *worker, const Frame *order, Bytes job) {
     cache.skips_sources = skips_sources(worker, order);
     request.compile.cache = &cache;
     BuildResult result = {.compiled =
-                              compile_within(arena, &request.compile, worker->limits.memory)};
+                              compile_within(arena, &request.compile, worker->limits.memory),
+                          .build_id = request.id.text};
     store_end(worker->store);
     count_fruit(worker, result.compiled.cache);
     // The tenant's other workers would have to make all that a first build does.
     if (!worker->has_built)
         store_save(worker->store);
     worker->has_built = true;
-    Text body = {.arena = arena};
-    if (!result.compiled.out_of_memory)
-        result_write_body(&body, &result, request.id.text, true);
+    Bytes body = result.compiled.out_of_memory ? (Bytes){0} : body_make(arena, &result);
     Frame frame = {FRAME_RESULT, (uint32_t)body.size,
                    .has_changes = store_has_changes(worker->store)};
     memcpy(frame.counts, result.compiled.cache, sizeof frame.counts);

@@ -74,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     BuildResult result;
     ServiceError error;
-    if (result_read_body(&arena, (Bytes){input->data, size}, size % 2, &result))
+    if (result_read_body(&arena, body_open(input), size % 2, &result))
         check_result(&arena, &result);
     if (result_from_reply(&arena, (Bytes){input->data, size}, size % 2, &result, &error))
         check_result(&arena, &result);

@@ -74,9 +74,9 @@ static void finish_jobs(void *context, short events) {
     (void)context, (void)events;
     while (waiters.first) {
         Arena arena = {0};
-        Text text = {.arena = &arena};
-        result_write_body(&text, &(BuildResult){0}, "id", true);
-        Blob *body = blob_new(text.data, text.size);
+        Bytes bytes = body_make(
+            &arena, &(BuildResult){.compiled.rom = string_bytes("NES"), .build_id = "id"});
+        Blob *body = blob_new(bytes.data, bytes.size);
         Waiter *waiter = LINKED(Waiter, waiters.first);
         list_remove(&waiters, &waiter->link);
         waiter->finished(waiter, &(JobOutcome){.body = body});

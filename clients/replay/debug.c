@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ROM_START = 0x8000, ADDRESSES = 0x10000, MAX_DEPTH = 300 };
+enum { ADDRESSES = 0x10000, MAX_DEPTH = 300 };
 
 typedef struct {
     Arena *arena;
@@ -15,7 +15,8 @@ typedef struct {
     DebugInfo *debug;
     DebugType *types;
     const char **files;
-    size_t type_count, file_count;
+    Origin *definitions; // each as an origin without a line
+    size_t type_count, file_count, definition_count;
     bool malformed;
 } Reader;
 
@@ -142,6 +143,31 @@ static int32_t argument_byte(Reader *reader, const json_t *place) {
     return json_is_integer(place) ? (int32_t)below(reader, place, ADDRESSES) : NOT_PASSED;
 }
 
+static void read_definitions(Reader *reader) {
+    const json_t *files = json_object_get(reader->root, "files");
+    reader->file_count = json_array_size(files);
+    reader->files = ARENA_ARRAY(reader->arena, const char *, reader->file_count + 1);
+    for (size_t i = 0; i < reader->file_count; i++)
+        reader->files[i] = string(reader, json_array_get(files, i));
+
+    const json_t *definitions = json_object_get(reader->root, "definitions");
+    reader->definition_count = json_array_size(definitions);
+    reader->definitions = ARENA_ARRAY(reader->arena, Origin, reader->definition_count + 1);
+    for (size_t i = 0; i < reader->definition_count; i++) {
+        const json_t *object = json_array_get(definitions, i);
+        reader->definitions[i] =
+            (Origin){.routine = string(reader, json_object_get(object, "name")),
+                     .file = reader->files[field_below(reader, object, "file", reader->file_count)],
+                     .builtin = optional_string(reader, json_object_get(object, "builtin")),
+                     .is_runtime = flag(object, "runtime"),
+                     .waits = flag(object, "waits")};
+    }
+}
+
+static const Origin *definition(Reader *reader, const json_t *number) {
+    return &reader->definitions[below(reader, number, reader->definition_count)];
+}
+
 static void read_routines(Reader *reader) {
     DebugInfo *debug = reader->debug;
     const json_t *routines = json_object_get(reader->root, "routines");
@@ -150,14 +176,13 @@ static void read_routines(Reader *reader) {
     for (size_t i = 0; i < debug->routine_count; i++) {
         const json_t *object = json_array_get(routines, i);
         DebugRoutine *routine = &debug->routines[i];
-        *routine = (DebugRoutine){
-            .name = string(reader, json_object_get(object, "name")),
-            .builtin = optional_string(reader, json_object_get(object, "builtin")),
-            .address = field_below(reader, object, "address", ADDRESSES),
-            .size = field_below(reader, object, "size", ADDRESSES),
-            .in_nmi = strcmp(string(reader, json_object_get(object, "thread")), "nmi") == 0,
-            .is_runtime = flag(object, "runtime"),
-            .waits = flag(object, "waits")};
+        const Origin *source = definition(reader, json_object_get(object, "definition"));
+        *routine = (DebugRoutine){.name = string(reader, json_object_get(object, "name")),
+                                  .builtin = source->builtin,
+                                  .address = field_below(reader, object, "address", ADDRESSES),
+                                  .in_nmi = flag(object, "nmi"),
+                                  .is_runtime = source->is_runtime,
+                                  .waits = source->waits};
         const json_t *arguments = json_object_get(object, "arguments");
         for (size_t at = 0; at < MAX_ARGUMENTS && at < json_array_size(arguments); at++) {
             const json_t *argument = json_array_get(arguments, routine->argument_count++);
@@ -174,47 +199,32 @@ static void read_origins(Reader *reader) {
     debug->origin_count = json_array_size(origins);
     debug->origins = ARENA_ARRAY(reader->arena, Origin, debug->origin_count + 1);
     for (size_t i = 0; i < debug->origin_count; i++) {
-        const json_t *object = json_array_get(origins, i),
-                     *caller = json_object_get(object, "caller");
-        debug->origins[i] =
-            (Origin){.routine = string(reader, json_object_get(object, "routine")),
-                     .file = reader->files[field_below(reader, object, "file", reader->file_count)],
-                     .builtin = optional_string(reader, json_object_get(object, "builtin")),
-                     .line = field_below(reader, object, "line", UINT32_MAX),
-                     .is_runtime = flag(object, "runtime"),
-                     .waits = flag(object, "waits")};
-        if (json_is_integer(caller))
-            debug->origins[i].caller = &debug->origins[below(reader, caller, debug->origin_count)];
-    }
-    for (size_t i = 0; i < debug->origin_count && !reader->malformed; i++) {
-        unsigned depth = 0;
-        for (const Origin *at = &debug->origins[i]; at && depth < MAX_DEPTH; at = at->caller)
-            depth++;
-        reader->malformed |= depth == MAX_DEPTH;
+        const json_t *tuple = json_array_get(origins, i), *caller = json_array_get(tuple, 2);
+        Origin *origin = &debug->origins[i];
+        *origin = *definition(reader, json_array_get(tuple, 0));
+        origin->line = below(reader, json_array_get(tuple, 1), UINT32_MAX);
+        if (caller) // an earlier one, so they form no cycle
+            origin->caller = &debug->origins[below(reader, caller, i)];
     }
 }
 
 static void read_lines(Reader *reader) {
     DebugInfo *debug = reader->debug;
     const json_t *lines = json_object_get(reader->root, "lines");
-    debug->origin_numbers = ARENA_ARRAY(reader->arena, uint32_t, ADDRESSES - ROM_START);
+    debug->origin_numbers = ARENA_ARRAY(reader->arena, uint32_t, ROM_SIZE);
     uint32_t address = ROM_START, number = 0;
     for (size_t i = 0; i < json_array_size(lines); i++) {
         const json_t *pair = json_array_get(lines, i), *origin = json_array_get(pair, 1);
         for (uint32_t end = below(reader, json_array_get(pair, 0), ADDRESSES + 1); address < end;)
             debug->origin_numbers[address++ - ROM_START] = number;
-        number = json_is_null(origin) ? 0 : below(reader, origin, debug->origin_count) + 1;
+        number = origin ? below(reader, origin, debug->origin_count) + 1 : 0;
     }
 }
 
 const DebugInfo *debug_read(Arena *arena, const char *json) {
     json_t *root = json ? json_loads(json, 0, NULL) : NULL;
     Reader reader = {.arena = arena, .root = root, .debug = ARENA_NEW(arena, DebugInfo)};
-    const json_t *files = json_object_get(root, "files");
-    reader.file_count = json_array_size(files);
-    reader.files = ARENA_ARRAY(arena, const char *, reader.file_count + 1);
-    for (size_t i = 0; i < reader.file_count; i++)
-        reader.files[i] = string(&reader, json_array_get(files, i));
+    read_definitions(&reader);
     read_variables(&reader);
     read_routines(&reader);
     read_origins(&reader);

@@ -48,7 +48,7 @@ enum { MAX_ARGUMENTS = 6, MAX_ARGUMENT_BYTES = 4 };
 typedef struct {
     const char *name;
     const char *builtin; // or NULL
-    uint16_t address, size;
+    uint16_t address;
     bool in_nmi, is_runtime, waits;
     int32_t arguments[MAX_ARGUMENTS][MAX_ARGUMENT_BYTES];
     size_t argument_count;

@@ -1,5 +1,5 @@
-// debug.c: the JSON of docs/debug-info.md. The table of lines has an entry for nearly every
-// statement, so the text is written as it goes, with no tree in between.
+// debug.c: the JSON of docs/debug-info.md. It has entries for nearly every statement, so it is
+// written as it goes, with no tree in between, and kept short, since every replay parses it.
 #include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/base/table.h"
@@ -8,9 +8,22 @@
 
 #include <string.h>
 
-static const char *boolean(bool value) {
-    return value ? "true" : "false";
-}
+// An origin as it is written.
+typedef struct {
+    RoutineId routine;
+    uint32_t line;
+    uint32_t caller; // its number, plus one
+} Place;
+
+// The lists that grow side by side while the code is gone through.
+typedef struct {
+    const Linker *l;
+    Text definitions, routines, origins, lines;
+    uint32_t definition_count, origin_count;
+    uint32_t *definition_numbers; // by RoutineId: the number, plus one
+    Table places;    // those of instructions, which share one if they can: its number, plus one
+    uint32_t *calls; // for the routine's origins that are inlined calls: the number, plus one
+} CodeLists;
 
 // Adds the comma that the next item of an array needs.
 static void separate(Text *text) {
@@ -19,10 +32,6 @@ static void separate(Text *text) {
 }
 
 static void add_string(const Linker *l, Text *text, const char *string) {
-    if (!string) {
-        text_add(text, "null");
-        return;
-    }
     Text shown = {.arena = l->scratch};
     plaintext_show(&shown, string_bytes(string));
     text_add(text, "\"");
@@ -43,10 +52,25 @@ static void open_item(const Linker *l, Text *text, const char *key, const char *
     add_string(l, text, string);
 }
 
-static void add_traits(const Linker *l, Text *text, const Routine *routine) {
-    text_printf(text, ",\"file\":%u,\"runtime\":%s,\"waits\":%s,\"builtin\":", routine->span.file,
-                boolean(routine->flags & ROUTINE_RUNTIME), boolean(routine->flags & ROUTINE_WAITS));
-    add_string(l, text, routine->builtin);
+static void add_optional(const Linker *l, Text *text, const char *key, const char *string) {
+    if (!string)
+        return;
+    text_printf(text, ",\"%s\":", key);
+    add_string(l, text, string);
+}
+
+static void add_flag(Text *text, const char *key, bool is_set) {
+    if (is_set)
+        text_printf(text, ",\"%s\":true", key);
+}
+
+static void add_tuple(Text *text, const uint32_t *numbers, size_t count) {
+    separate(text);
+    for (size_t i = 0; i < count; i++) {
+        text_append(text, i ? "," : "[", 1);
+        print_number(text, numbers[i], 0);
+    }
+    text_add(text, "]");
 }
 
 static uint32_t line_of(const Linker *l, Span span) {
@@ -77,126 +101,117 @@ static void add_argument(const Linker *l, Text *text, const Code *code, SymbolId
     bool is_reference = symbol->storage == STORAGE_REFERENCE;
     uint32_t size = type->kind == KIND_OPEN_ARRAY ? 4 : is_reference ? 2 : type->size;
     open_item(l, text, "name", symbol->name);
-    text_printf(text, ",\"type\":%u,\"reference\":%s,\"bytes\":[", symbol->type,
-                boolean(is_reference));
+    add_flag(text, "reference", is_reference);
+    text_printf(text, ",\"type\":%u,\"bytes\":[", symbol->type);
     for (uint32_t byte = 0; byte < size; byte++)
         add_argument_byte(l, text, code, parameter, byte);
     text_add(text, "]}");
 }
 
-static void add_routines(const Linker *l, Text *text) {
-    FOR_EACH_OBJECT (id, l->linked) {
-        if (l->objects[id].kind != OBJECT_CODE)
-            continue;
-        const Code *code = l->objects[id].code;
-        const Routine *routine = &l->program->routines.items[code->routine];
-        open_item(l, text, "name", object_name(l, id));
-        text_printf(text, ",\"address\":%u,\"size\":%u,\"thread\":\"%s\"", l->placed[id].address,
-                    l->placed[id].size, code->thread == THREAD_MAIN ? "main" : "nmi");
-        add_traits(l, text, routine);
-        text_printf(text, ",\"line\":%u,\"arguments\":[", line_of(l, routine->span));
-        for (uint32_t i = 0; i < routine->parameter_count; i++)
-            add_argument(l, text, code, routine->first_parameter + i);
-        text_add(text, "]}");
+static uint32_t definition_of(CodeLists *lists, RoutineId id) {
+    if (!lists->definition_numbers[id]) {
+        const Linker *l = lists->l;
+        const Routine *routine = &l->program->routines.items[id];
+        Text *text = &lists->definitions;
+        open_item(l, text, "name", routine->name);
+        text_printf(text, ",\"file\":%u,\"line\":%u", routine->span.file,
+                    line_of(l, routine->span));
+        add_flag(text, "runtime", routine->flags & ROUTINE_RUNTIME);
+        add_flag(text, "waits", routine->flags & ROUTINE_WAITS);
+        add_optional(l, text, "builtin", routine->builtin);
+        text_add(text, "}");
+        lists->definition_numbers[id] = ++lists->definition_count;
     }
+    return lists->definition_numbers[id] - 1;
 }
 
-// An origin as it is written.
-typedef struct {
-    RoutineId routine;
-    uint32_t line;
-    uint32_t caller; // its number, plus one
-} Place;
-
-typedef struct {
-    const Linker *l;
-    Text *origins, *lines;
-    Text *openings;  // by RoutineId: the fields that all of its origins share
-    Table places;    // those of instructions, which share one if they can: its number, plus one
-    uint32_t count;  // of origins written
-    uint32_t *calls; // for the routine's origins that are inlined calls: the number, plus one
-} LineTable;
-
-static uint32_t write_place(LineTable *table, Place place) {
-    const Linker *l = table->l;
-    Text *opening = &table->openings[place.routine], *text = table->origins;
-    if (!opening->data) {
-        const Routine *routine = &l->program->routines.items[place.routine];
-        opening->arena = l->scratch;
-        text_add(opening, "{\"routine\":");
-        add_string(l, opening, routine->name);
-        add_traits(l, opening, routine);
-        text_add(opening, ",\"line\":");
-    }
-    separate(text);
-    text_append(text, opening->data, opening->size);
-    print_number(text, place.line, 0);
-    text_add(text, place.caller ? ",\"caller\":" : ",\"caller\":null");
-    if (place.caller)
-        print_number(text, place.caller - 1, 0);
-    text_add(text, "}");
-    return ++table->count;
+static void add_routine(CodeLists *lists, ObjectId id) {
+    const Linker *l = lists->l;
+    const Code *code = l->objects[id].code;
+    const Routine *routine = &l->program->routines.items[code->routine];
+    Text *text = &lists->routines;
+    open_item(l, text, "name", object_name(l, id));
+    text_printf(text, ",\"definition\":%u,\"address\":%u,\"size\":%u",
+                definition_of(lists, code->routine), l->placed[id].address, l->placed[id].size);
+    add_flag(text, "nmi", code->thread != THREAD_MAIN);
+    text_add(text, ",\"arguments\":[");
+    for (uint32_t i = 0; i < routine->parameter_count; i++)
+        add_argument(l, text, code, routine->first_parameter + i);
+    text_add(text, "]}");
 }
 
-static Place place_of(LineTable *table, const Code *code, uint32_t index) {
+static uint32_t add_origin(CodeLists *lists, Place place) {
+    uint32_t numbers[] = {definition_of(lists, place.routine), place.line, place.caller - 1};
+    add_tuple(&lists->origins, numbers, place.caller ? 3 : 2);
+    return ++lists->origin_count;
+}
+
+static Place place_of(CodeLists *lists, const Code *code, uint32_t index) {
     const Origin *origin = &code->origins[index];
-    if (origin->caller && !table->calls[origin->caller])
-        table->calls[origin->caller] = write_place(table, place_of(table, code, origin->caller));
-    return (Place){origin->routine, line_of(table->l, origin_span(table->l, code, index)),
-                   table->calls[origin->caller]};
+    if (origin->caller && !lists->calls[origin->caller])
+        lists->calls[origin->caller] = add_origin(lists, place_of(lists, code, origin->caller));
+    return (Place){origin->routine, line_of(lists->l, origin_span(lists->l, code, index)),
+                   lists->calls[origin->caller]};
 }
 
-static uint32_t number_of(LineTable *table, Place place) {
+static uint32_t number_of(CodeLists *lists, Place place) {
     Bytes key = {(const uint8_t *)&place, sizeof place};
-    uint32_t number = table_get(&table->places, 0, key);
+    uint32_t number = table_get(&lists->places, 0, key);
     if (!number) {
-        key.data = arena_copy(table->l->scratch, &place, sizeof place);
-        table_put(table->l->scratch, &table->places, 0, key, number = write_place(table, place));
+        key.data = arena_copy(lists->l->scratch, &place, sizeof place);
+        table_put(lists->l->scratch, &lists->places, 0, key, number = add_origin(lists, place));
     }
     return number - 1;
 }
 
-static void add_routine_lines(LineTable *table, ObjectId id) {
-    const Code *code = table->l->objects[id].code;
-    const Placed *placed = &table->l->placed[id];
-    table->calls = ARENA_ARRAY(table->l->scratch, uint32_t, code->origin_count);
+static void add_lines(CodeLists *lists, ObjectId id) {
+    const Code *code = lists->l->objects[id].code;
+    const Placed *placed = &lists->l->placed[id];
+    lists->calls = ARENA_ARRAY(lists->l->scratch, uint32_t, code->origin_count);
     uint32_t origin = UINT32_MAX, number = UINT32_MAX;
     for (uint32_t i = 0; i < code->count; i++) {
         if (placed->offsets[i] == placed->offsets[i + 1] || code->instructions[i].origin == origin)
             continue;
         uint32_t previous = number;
         origin = code->instructions[i].origin;
-        number = number_of(table, place_of(table, code, origin));
-        if (number == previous)
-            continue;
-        separate(table->lines);
-        text_add(table->lines, "[");
-        print_number(table->lines, placed->address + placed->offsets[i], 0);
-        text_add(table->lines, ",");
-        print_number(table->lines, number, 0);
-        text_add(table->lines, "]");
+        number = number_of(lists, place_of(lists, code, origin));
+        if (number != previous)
+            add_tuple(&lists->lines, (uint32_t[]){placed->address + placed->offsets[i], number}, 2);
     }
 }
 
-static void add_lines(const Linker *l, Text *text) {
-    Text lines = {.arena = l->scratch};
-    text_add(&lines, "],\"lines\":[");
-    LineTable table = {.l = l,
-                       .origins = text,
-                       .lines = &lines,
-                       .openings = ARENA_ARRAY(l->scratch, Text, l->program->routines.count)};
+static Text start_list(const Linker *l, const char *key) {
+    Text list = {.arena = l->scratch};
+    text_printf(&list, "],\"%s\":[", key);
+    return list;
+}
+
+static void add_code(const Linker *l, Text *text) {
+    CodeLists lists = {l,
+                       start_list(l, "definitions"),
+                       start_list(l, "routines"),
+                       start_list(l, "origins"),
+                       start_list(l, "lines"),
+                       .definition_numbers =
+                           ARENA_ARRAY(l->scratch, uint32_t, l->program->routines.count)};
     uint32_t end = 0;
     FOR_EACH_OBJECT (id, l->linked) {
-        if (l->objects[id].kind != OBJECT_CODE || !l->placed[id].size)
+        if (l->objects[id].kind != OBJECT_CODE)
+            continue;
+        add_routine(&lists, id);
+        if (!l->placed[id].size)
             continue;
         if (end && end != l->placed[id].address)
-            text_printf(&lines, ",[%u,null]", end);
-        add_routine_lines(&table, id);
+            add_tuple(&lists.lines, &end, 1);
+        add_lines(&lists, id);
         end = l->placed[id].address + l->placed[id].size;
     }
     if (end)
-        text_printf(&lines, ",[%u,null]", end);
-    text_append(text, lines.data, lines.size);
+        add_tuple(&lists.lines, &end, 1);
+    text_add(text, lists.definitions.data);
+    text_add(text, lists.routines.data);
+    text_add(text, lists.origins.data);
+    text_add(text, lists.lines.data);
 }
 
 static void add_type(const Linker *l, Text *text, const Type *type) {
@@ -205,8 +220,9 @@ static void add_type(const Linker *l, Text *text, const Type *type) {
         [KIND_BOOLEAN] = "boolean", [KIND_HANDLE] = "handle",
         [KIND_RECORD] = "record",   [KIND_ENUMERATION] = "enumeration",
         [KIND_ARRAY] = "array",     [KIND_OPEN_ARRAY] = "open_array"};
-    open_item(l, text, "name", type->name);
-    text_printf(text, ",\"kind\":\"%s\",\"size\":%u", kinds[type->kind], type->size);
+    open_item(l, text, "kind", kinds[type->kind]);
+    add_optional(l, text, "name", type->name);
+    text_printf(text, ",\"size\":%u", type->size);
     if (type_is_scalar(type) || type->kind == KIND_ARRAY)
         text_printf(text, ",\"low\":%d,\"high\":%d", type->low, type->high);
     if (type->element)
@@ -239,14 +255,14 @@ static void add_variables(const Linker *l, Text *text) {
             continue;
         const Symbol *symbol = &l->program->symbols.items[object->symbol];
         open_item(l, text, "name", object->name);
-        text_printf(text,
-                    ",\"type\":%u,\"address\":%u,\"size\":%u,\"storage\":\"%s\",\"columns\":%s,"
-                    "\"runtime\":%s}",
+        text_printf(text, ",\"type\":%u,\"address\":%u,\"size\":%u,\"storage\":\"%s\"",
                     symbol->type, l->placed[id].address, object->size,
                     object_in_ram(object)   ? "ram"
                     : object_in_rom(object) ? "rom"
-                                            : "absolute",
-                    boolean(object->in_columns), boolean(symbol->is_runtime));
+                                            : "absolute");
+        add_flag(text, "columns", object->in_columns);
+        add_flag(text, "runtime", symbol->is_runtime);
+        text_add(text, "}");
     }
 }
 
@@ -257,10 +273,7 @@ const char *debug_write(const Linker *l) {
         separate(&text);
         add_string(l, &text, l->build->sources.items[file].name);
     }
-    text_add(&text, "],\"routines\":[");
-    add_routines(l, &text);
-    text_add(&text, "],\"origins\":[");
-    add_lines(l, &text);
+    add_code(l, &text);
     text_add(&text, "],\"types\":[");
     for (TypeId type = 0; type < l->program->types.count; type++)
         add_type(l, &text, &l->program->types.items[type]);

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { ROM_START = 0x8000 };
-
 static const struct {
     const char *name;
     CallKind kind;
@@ -77,7 +75,7 @@ void calls_prepare(Replay *replay) {
     memset(marks, 0, sizeof replay->emulator->marks);
     if (!debug)
         return;
-    replay->routine_numbers = ARENA_ARRAY(replay->arena, uint32_t, ROM_START);
+    replay->routine_numbers = ARENA_ARRAY(replay->arena, uint32_t, ROM_SIZE);
     replay->call_kinds = ARENA_ARRAY(replay->arena, CallKind, debug->routine_count);
     for (size_t i = 0; i < debug->routine_count; i++) {
         const DebugRoutine *routine = &debug->routines[i];

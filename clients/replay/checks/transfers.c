@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { SURE_BUFFER_SIZE = 240, COMMAND_OVERHEAD = 4, COLUMNS = 32, ROWS = 30, ROM_START = 0x8000 };
+enum { SURE_BUFFER_SIZE = 240, COMMAND_OVERHEAD = 4, COLUMNS = 32, ROWS = 30 };
 
 static bool queues_transfer(const Call *call) {
     return call->kind >= CALL_COPY && call->kind <= CALL_PRINT_NUMBER;

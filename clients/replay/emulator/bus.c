@@ -33,7 +33,7 @@ static void strobe_pads(Pads *pads, bool high) {
 uint8_t bus_read(Emulator *emulator, uint16_t address) {
     ConsoleState *console = &emulator->console;
     uint8_t open_bus = address >> 8; // the last byte fetched, in the usual addressing modes
-    if (address < 0x2000 || address >= 0x6000)
+    if (address < 0x2000 || address >= WORK_RAM_START)
         return emulator_peek(emulator, address);
     if (address < 0x4000)
         return ppu_read(emulator, PPUCTRL | (address & 7));
@@ -70,9 +70,9 @@ void bus_write(Emulator *emulator, uint16_t address, uint8_t value) {
     ConsoleState *console = &emulator->console;
     if (address < 0x4000) {
         ppu_write(emulator, PPUCTRL | (address & 7), value);
-    } else if (address >= 0x8000) {
+    } else if (address >= ROM_START) {
         cartridge_write(emulator, address, value);
-    } else if (address >= 0x6000) {
+    } else if (address >= WORK_RAM_START) {
         emulator_poke(emulator, address, value);
     } else if (address <= PAD_2) {
         bus_report(emulator, EVENT_REGISTER_WRITE, address, value);

@@ -6,7 +6,10 @@
 
 enum {
     RAM_SIZE = 0x800,
+    WORK_RAM_START = 0x6000,
     WORK_RAM_SIZE = 0x2000,
+    ROM_START = 0x8000,
+    ROM_SIZE = 0x8000, // that the CPU sees at once
     SCREEN_WIDTH = 256,
     SCREEN_HEIGHT = 240,
     DOTS_PER_CYCLE = 3,

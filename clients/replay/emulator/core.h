@@ -93,10 +93,10 @@ static inline uint8_t load(Core *core, uint16_t address) {
     uint8_t value;
     if (address < 0x2000)
         value = read_ram(core, address % RAM_SIZE);
-    else if (UNLIKELY(address < 0x8000))
+    else if (UNLIKELY(address < ROM_START))
         value = read_device(core, address);
     else
-        value = core->emulator->window[address - 0x8000];
+        value = core->emulator->window[address - ROM_START];
     if (core->traced)
         core_report(core, EVENT_READ, address, value);
     return value;
@@ -105,7 +105,7 @@ static inline uint8_t load(Core *core, uint16_t address) {
 // The 6502 reads in every cycle that does not write. Only a device can tell.
 static inline void dummy_load(Core *core, uint16_t address) {
     core->cycle++;
-    if (UNLIKELY(address >= 0x2000 && address < 0x6000))
+    if (UNLIKELY(address >= 0x2000 && address < WORK_RAM_START))
         read_device(core, address);
 }
 
@@ -128,9 +128,9 @@ static inline void store(Core *core, uint16_t address, uint8_t value) {
 static inline uint8_t fetch(Core *core) {
     uint16_t address = core->pc++;
     core->cycle++;
-    if (UNLIKELY(address < 0x8000))
+    if (UNLIKELY(address < ROM_START))
         return read_device(core, address);
-    return core->emulator->window[address - 0x8000];
+    return core->emulator->window[address - ROM_START];
 }
 
 static inline uint16_t fetch_word(Core *core) {

@@ -191,10 +191,10 @@ uint8_t emulator_peek(const Emulator *emulator, uint16_t address) {
     const ConsoleState *console = &emulator->console;
     if (address < 0x2000)
         return console->ram[address % RAM_SIZE];
-    if (address < 0x6000)
+    if (address < WORK_RAM_START)
         return 0;
-    if (address < 0x8000)
-        return console->work_ram[address - 0x6000];
+    if (address < ROM_START)
+        return console->work_ram[address - WORK_RAM_START];
     uint32_t bank = console->mapper.prg_offset[address >> 14 & 1];
     return emulator->cartridge.prg[bank + (address & 0x3FFF)];
 }
@@ -214,8 +214,8 @@ bool emulator_poke(Emulator *emulator, uint16_t address, uint8_t value) {
     if (address < 0x2000) {
         console->ram[address % RAM_SIZE] = value;
         console->unwritten[address % RAM_SIZE] = false;
-    } else if (address >= 0x6000 && address < 0x8000) {
-        console->work_ram[address - 0x6000] = value;
+    } else if (address >= WORK_RAM_START && address < ROM_START) {
+        console->work_ram[address - WORK_RAM_START] = value;
         history_add(&console->cartridge_history, address, value);
     } else {
         return false;

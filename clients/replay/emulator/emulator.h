@@ -79,7 +79,7 @@ typedef struct {
     uint64_t deadline;
     uint64_t polled_at; // the latest read of PPUSTATUS in this run that changed nothing
     uint32_t window_offset[2];
-    uint8_t window[0x8000]; // a copy of the PRG banks now at $8000
+    uint8_t window[ROM_SIZE]; // a copy of the PRG banks now at $8000
 } Emulator;
 
 // Copies an iNES file and powers on with seed 0. On failure, NULL and a static `error`.

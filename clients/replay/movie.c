@@ -206,10 +206,12 @@ const char *movie_read(Arena *arena, Bytes file, Movie *movie) {
 }
 
 bool movie_is_for_another_rom(const Movie *movie, Bytes prg_and_chr) {
+    if (!movie->has_checksum)
+        return false;
     uint8_t digest[MD5_DIGEST_SIZE];
     struct md5_ctx context;
     md5_init(&context);
     md5_update(&context, prg_and_chr.size, prg_and_chr.data);
     md5_digest(&context, sizeof digest, digest);
-    return movie->has_checksum && memcmp(digest, movie->checksum, sizeof digest) != 0;
+    return memcmp(digest, movie->checksum, sizeof digest) != 0;
 }

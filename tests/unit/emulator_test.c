@@ -78,6 +78,44 @@ static void skipping_idle_loops_changes_nothing(void **state) {
     emulator_close(slow);
 }
 
+static uint32_t next_random(uint32_t *seed) {
+    return (*seed = *seed * 1664525 + 1013904223) >> 16;
+}
+
+// Lines are skipped only while nothing is drawn. At random times, the program reads PPUSTATUS
+// and writes a random value to a register.
+static void skipping_lines_changes_nothing(void **state) {
+    (void)state;
+    static Picture picture;
+    static const uint8_t registers[] = {0, 1, 1, 3, 4, 5, 6};
+    char code[16 * 256];
+    for (uint32_t seed = 1, i = 0; i < 256; i++) {
+        uint8_t delay = next_random(&seed) % 12 + 1, value = (uint8_t)next_random(&seed);
+        uint8_t address = registers[next_random(&seed) % sizeof registers];
+        // ldy #delay; wait: dex; bne wait; dey; bne wait; bit $2002; lda #value; sta register
+        memcpy(code + 16 * (size_t)i,
+               (uint8_t[]){0xA0, delay, 0xCA, 0xD0, 0xFD, 0x88, 0xD0, 0xFA, 0x2C, 0x02, 0x20, 0xA9,
+                           value, 0x8D, address, 0x20},
+               16);
+    }
+    const Rom *rom = make_rom(3, 1, 4, code, sizeof code);
+    Emulator *fast = open_rom(rom), *slow = open_rom(rom);
+    slow->picture = &picture;
+    // Bank 3 has opaque pixels for sprite 0 to hit.
+    fast->console.mapper.chr_offset[0] = slow->console.mapper.chr_offset[0] = 3 * CHR_BANK;
+    uint8_t flags_seen = 0;
+    for (uint16_t end = 0xC010; end < 0xC000 + sizeof code; end += 16) {
+        assert_true(emulator_run_to(fast, end, FRAME_CYCLES) &&
+                    emulator_run_to(slow, end, FRAME_CYCLES));
+        const Ppu *skipped = &fast->console.ppu, *drawn = &slow->console.ppu;
+        assert_memory_equal(skipped, drawn, offsetof(Ppu, fetched));
+        flags_seen |= drawn->status;
+    }
+    assert_true(flags_seen & STATUS_SPRITE_ZERO && flags_seen & STATUS_OVERFLOW);
+    emulator_close(fast);
+    emulator_close(slow);
+}
+
 static void a_forced_vblank_interrupts_at_once_and_a_snapshot_undoes_it(void **state) {
     (void)state;
     Emulator *emulator = OPEN(0, 1, 1, START("\x1E") COUNT_FRAMES);
@@ -165,6 +203,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_other_frame_is_a_dot_short_while_rendering),
         cmocka_unit_test(skipping_idle_loops_changes_nothing),
+        cmocka_unit_test(skipping_lines_changes_nothing),
         cmocka_unit_test(a_forced_vblank_interrupts_at_once_and_a_snapshot_undoes_it),
         cmocka_unit_test(pads_shift_out_their_buttons),
         cmocka_unit_test(mappers_switch_banks),

@@ -29,6 +29,9 @@ void ppu_move_beam(Emulator *emulator, unsigned line, unsigned dot);
 
 // Does the fetches, scrolling and pixels of the present line's dots from `from` to before `to`.
 void render_dots(Emulator *emulator, unsigned from, unsigned to);
+// From the start of a line, does at once up to `most` whole ones on which nothing is drawn and
+// sprite 0 cannot hit. Says how many, and leaves the beam to the caller.
+unsigned render_skip_lines(Emulator *emulator, uint64_t most);
 uint16_t render_overflow_line(const Ppu *ppu);
 uint16_t render_next_row(uint16_t address);
 uint16_t render_next_columns(uint16_t address, unsigned count);

@@ -80,8 +80,14 @@ static void run_line(Emulator *emulator, uint64_t clock) {
 
 void ppu_catch_up(Emulator *emulator, uint64_t clock) {
     Ppu *ppu = &emulator->console.ppu;
-    while (ppu->clock < clock)
-        run_line(emulator, clock);
+    while (ppu->clock < clock) {
+        uint64_t lines = ppu->dot ? 0 : (clock - ppu->clock) / DOTS_PER_LINE;
+        uint64_t skipped = lines ? render_skip_lines(emulator, lines) : 0;
+        ppu->line += skipped;
+        ppu->clock += skipped * DOTS_PER_LINE;
+        if (!skipped)
+            run_line(emulator, clock);
+    }
 }
 
 void ppu_move_beam(Emulator *emulator, unsigned line, unsigned dot) {

@@ -174,16 +174,19 @@ static unsigned fetches_before(unsigned dot, unsigned first, unsigned limit) {
     return dot <= first ? 0 : smaller((dot - first + 7) / 8, limit);
 }
 
+static void return_to_left_edge(Ppu *ppu) {
+    ppu->address = (ppu->address & ~HORIZONTAL_BITS) | (ppu->latch & HORIZONTAL_BITS);
+    ppu->oam_address = 0;
+}
+
 // Dots 257 to 340: back to the left edge, or the top, and the next line's first two tiles.
 static void prepare_next_line(Emulator *emulator, unsigned from, unsigned to) {
     Ppu *ppu = &emulator->console.ppu;
     bool is_prerender = ppu->line == PRERENDER_LINE;
     if (from <= 256)
         ppu->address = render_next_row(ppu->address);
-    if (from <= 257 && to > 257) {
-        ppu->address = (ppu->address & ~HORIZONTAL_BITS) | (ppu->latch & HORIZONTAL_BITS);
-        ppu->oam_address = 0;
-    }
+    if (from <= 257 && to > 257)
+        return_to_left_edge(ppu);
     if (is_prerender && from <= 304 && to > 280)
         ppu->address = (ppu->address & HORIZONTAL_BITS) | (ppu->latch & ~HORIZONTAL_BITS);
     if (ppu->line == ppu->overflow_line)
@@ -207,4 +210,24 @@ void render_dots(Emulator *emulator, unsigned from, unsigned to) {
     }
     if (enabled && to > 256)
         prepare_next_line(emulator, from, to);
+}
+
+unsigned render_skip_lines(Emulator *emulator, uint64_t most) {
+    Ppu *ppu = &emulator->console.ppu;
+    unsigned first = ppu->line;
+    if (emulator->picture || first >= SCREEN_HEIGHT || sprite_zero_may_hit(ppu, first))
+        return 0;
+    // Line Y fetches the first tiles for sprite 0's top row.
+    unsigned end =
+        first <= ppu->oam[SPRITE_Y] ? smaller(ppu->oam[SPRITE_Y], SCREEN_HEIGHT) : SCREEN_HEIGHT;
+    unsigned count = most < end - first ? (unsigned)most : end - first;
+    if (!count || !(ppu->mask & MASK_RENDERING))
+        return count;
+    for (unsigned i = 0; i < count; i++)
+        ppu->address = render_next_row(ppu->address);
+    return_to_left_edge(ppu);
+    ppu->address = render_next_columns(ppu->address, 2);
+    if (ppu->overflow_line - first < count)
+        ppu->status |= STATUS_OVERFLOW;
+    return count;
 }

@@ -5,7 +5,6 @@
 #include "compiler/base/source.h"
 
 #include <string.h>
-#include <strings.h>
 
 typedef struct {
     const char *name;
@@ -103,18 +102,6 @@ static Bytes convert_objects(Conversion *c) {
 
 Bytes art_objects(Converter *converter, const AssetName *name, const ObjectFiller *filler) {
     return find_or_convert(converter, name, (Kind){"objects", convert_objects, true, filler});
-}
-
-static const ObjectField *last_named(ObjectFields fields, const char *name) {
-    for (uint32_t i = fields.count; i--;)
-        if (strcasecmp(fields.items[i].name, name) == 0)
-            return &fields.items[i];
-    return NULL;
-}
-
-const ObjectField *art_object_field(const LevelObject *object, const char *name) {
-    const ObjectField *own = last_named(object->fields, name);
-    return own ? own : last_named(object->inherited, name);
 }
 
 bool art_references(Arena *arena, Bytes content, FileReferences *found) {

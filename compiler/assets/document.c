@@ -1,4 +1,4 @@
-// document.c: the tree, made by expat or Jansson, and questions to it.
+// document.c: makes the tree, through expat or Jansson.
 #include "compiler/assets/document.h"
 
 #include "compiler/assets/levels/levels.h"
@@ -6,8 +6,6 @@
 
 #include <expat.h>
 #include <jansson.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEEPEST_ELEMENT = 100, MOST_JSON_VALUES = 2000000 };
@@ -24,16 +22,6 @@ typedef struct {
 
 static const char too_many[] = "it has over 500,000 elements and attributes, or 2,000,000 numbers";
 static const char too_deep[] = "it is nested over 100 deep";
-
-Element *element_add(Arena *arena, Element *parent, const char *name, const char *text) {
-    Element *element = arena_take(arena, sizeof *element);
-    *element = (Element){name, text, .size = (uint32_t)strlen(text)};
-    if (parent) {
-        *(parent->last ? &parent->last->next : &parent->first) = element;
-        parent->last = element;
-    }
-    return element;
-}
 
 static const char *copy(Builder *b, const char *text) {
     return arena_string(b->arena, text, strlen(text));
@@ -185,14 +173,21 @@ static void add_json_root(Builder *b, const void *root) {
     add_json(b, b->path[0], "", (json_t *)root, 0);
 }
 
-// Jansson's tree can be eighty times the size of its text, so the text is measured first.
+static size_t count_any(Bytes text, const char *characters) {
+    size_t count = 0;
+    for (; *characters; characters++)
+        for (size_t i = 0; i < text.size; i++)
+            count += text.data[i] == (uint8_t)*characters;
+    return count;
+}
+
+bool document_json_exceeds(Bytes text, size_t most_values) {
+    return text.size > most_values && count_any(text, ",[{") >= most_values;
+}
+
 static bool is_json_too_large(Bytes text) {
-    size_t structures = 0, commas = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        structures += text.data[i] == '{' || text.data[i] == '[' || text.data[i] == ':';
-        commas += text.data[i] == ',';
-    }
-    return structures > MOST_ELEMENTS || commas > MOST_JSON_VALUES;
+    return document_json_exceeds(text, MOST_JSON_VALUES) ||
+           (text.size > MOST_ELEMENTS && count_any(text, "[{:") > MOST_ELEMENTS);
 }
 
 static void read_json(Builder *b, Bytes text, unsigned long lines_before) {
@@ -212,10 +207,6 @@ static void read_json(Builder *b, Bytes text, unsigned long lines_before) {
     json_decref(root);
 }
 
-static bool is_space(char character) {
-    return character == ' ' || character == '\t' || character == '\n' || character == '\r';
-}
-
 Document document_read(Arena *arena, Bytes content) {
     if (mapfab_is_binary(content))
         return mapfab_read_binary(arena, content);
@@ -223,7 +214,7 @@ Document document_read(Arena *arena, Bytes content) {
     content = plaintext_decode(arena, content);
     size_t start = 0;
     unsigned long lines = 0;
-    for (; start < content.size && is_space((char)content.data[start]); start++)
+    for (; start < content.size && element_is_space((char)content.data[start]); start++)
         lines += content.data[start] == '\n';
     if (start == content.size)
         return (Document){.fault = "it is empty"};
@@ -241,69 +232,4 @@ Document document_read(Arena *arena, Bytes content) {
     if (b.is_exhausted)
         b.fault = "there is no memory left to read it";
     return (Document){b.fault ? NULL : top.first, b.fault};
-}
-
-const Element *element_named(const Element *element, const char *name) {
-    while (element && strcmp(element->name, name) != 0)
-        element = element->next;
-    return element;
-}
-
-const Element *element_child(const Element *parent, const char *name) {
-    return parent ? element_named(parent->first, name) : NULL;
-}
-
-const char *element_text(const Element *parent, const char *name, const char *otherwise) {
-    const Element *child = element_child(parent, name);
-    return child && !child->is_raw ? child->text : otherwise;
-}
-
-double element_number(const Element *parent, const char *name, double otherwise) {
-    const char *text = element_text(parent, name, NULL);
-    if (!text)
-        return otherwise;
-    if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
-        return *text == 't';
-    char *end;
-    double number = strtod(text, &end);
-    while (end != text && is_space(*end))
-        end++;
-    return end != text && !*end && fabs(number) <= UINT32_MAX ? number : NAN;
-}
-
-bool element_integer(const Element *parent, const char *name, uint32_t low, uint32_t high,
-                     uint32_t *value) {
-    double number = element_number(parent, name, *value);
-    if (!(number >= low && number <= high) || number != (uint32_t)number)
-        return false;
-    *value = (uint32_t)number;
-    return true;
-}
-
-size_t element_numbers(const Element *element, uint32_t *numbers, size_t room) {
-    if (!element)
-        return 0;
-    if (element->is_raw) {
-        for (size_t i = 0; i < element->size && i < room; i++)
-            numbers[i] = (uint8_t)element->text[i];
-        return element->size;
-    }
-    size_t count = 0;
-    for (const char *at = element->text;; count++) {
-        while (is_space(*at))
-            at++;
-        if (!*at)
-            return count;
-        const char *start = at;
-        uint64_t number = 0;
-        for (; *at >= '0' && *at <= '9' && number <= UINT32_MAX; at++)
-            number = number * 10 + (uint64_t)(*at - '0');
-        if (at == start || number > UINT32_MAX)
-            return SIZE_MAX;
-        if (count < room)
-            numbers[count] = (uint32_t)number;
-        while (is_space(*at))
-            at++;
-        at += *at == ',';
-    }
 }

@@ -2,12 +2,12 @@
 // the licence of runtime/LICENSE.
 #include "compiler/assets/font.h"
 
-#include "compiler/assets/assets.h"
+#include "compiler/assets/art.h"
 
-enum { FIRST_CHARACTER = ' ', BAND_TILES = 8, TILE_SIZE = 8, GLYPH_ROWS = 7 };
+enum { FIRST_CHARACTER = ' ', BAND_TILES = 8, GLYPH_ROWS = 7 };
 
 // clang-format off
-static const char glyphs[][GLYPH_ROWS][BAND_TILES * TILE_SIZE + 1] = {
+static const char glyphs[][GLYPH_ROWS][BAND_TILES * TILE_SIDE + 1] = {
     {"           33    33 33   3  3      3    33   3    333      33   ",
      "           33    33 33  333333   33333  33  33   33 33     33   ",
      "           33     3  3   3  3   33 3       33    33 3     33    ",
@@ -66,7 +66,7 @@ static const char glyphs[][GLYPH_ROWS][BAND_TILES * TILE_SIZE + 1] = {
      " 33  33    33    333333   3333       33   3333           333333 "},
 };
 
-static const char figures[TILE_SIZE][2 * TILE_SIZE + 1] = {
+static const char figures[TILE_SIDE][2 * TILE_SIDE + 1] = {
     "  2222     11   ",
     " 222222   1221  ",
     "22322322 123321 ",
@@ -82,10 +82,10 @@ static const char figures[TILE_SIZE][2 * TILE_SIZE + 1] = {
 static void draw_line(uint8_t *chr, size_t first_tile, size_t row, const char *pixels) {
     for (size_t x = 0; pixels[x]; x++) {
         unsigned value = pixels[x] == ' ' ? 0 : (unsigned)(pixels[x] - '0');
-        unsigned shift = TILE_SIZE - 1 - x % TILE_SIZE;
-        uint8_t *planes = chr + (first_tile + x / TILE_SIZE) * TILE_BYTES + row;
+        unsigned shift = TILE_SIDE - 1 - x % TILE_SIDE;
+        uint8_t *planes = chr + (first_tile + x / TILE_SIDE) * TILE_BYTES + row;
         planes[0] |= (uint8_t)((value & 1) << shift);
-        planes[TILE_SIZE] |= (uint8_t)((value >> 1) << shift);
+        planes[TILE_SIDE] |= (uint8_t)((value >> 1) << shift);
     }
 }
 
@@ -96,6 +96,6 @@ void font_draw_text(uint8_t *chr) {
 }
 
 void font_draw_figures(uint8_t *chr) {
-    for (size_t row = 0; row < TILE_SIZE; row++)
+    for (size_t row = 0; row < TILE_SIDE; row++)
         draw_line(chr, 1, row, figures[row]);
 }

@@ -4,6 +4,7 @@
 // the first fault is noted, in a fixed buffer. After a fault the readers give harmless values.
 #include "compiler/assets/metasprite.h"
 
+#include "compiler/assets/conversion.h"
 #include "compiler/base/plaintext.h"
 
 #include <ctype.h>
@@ -16,9 +17,6 @@
 enum {
     MOST_JSON_VALUES = 400000, // three times those of the largest asset; each costs Jansson memory
     MOST_PARTS = MOST_METASPRITE_FRAMES * MOST_FRAME_PARTS,
-    PART_SIZE = 8,
-    FLIP_HORIZONTAL = 0x40,
-    FLIP_VERTICAL = 0x80,
     PALETTE_MASK = 3,
 };
 
@@ -29,15 +27,15 @@ typedef struct {
 
 typedef struct {
     Counts counts;
-    MetaspriteAnimation animations[MOST_METASPRITE_FRAMES];
-    MetaspriteFrame frames[MOST_METASPRITE_FRAMES];
-    MetaspritePart parts[MOST_PARTS];
     char *names; // with room for the whole file
     int tile_count;
     const char *section;        // the root's object that is being read, if any
     int animation, frame, part; // likewise, from 1
     DiagCode fault;
     char message[320];
+    MetaspriteAnimation animations[MOST_METASPRITE_FRAMES];
+    MetaspriteFrame frames[MOST_METASPRITE_FRAMES];
+    MetaspritePart parts[MOST_PARTS];
 } Reader;
 
 static void describe_place(const Reader *r, char *place, size_t size) {
@@ -151,8 +149,8 @@ static uint32_t read_name(Reader *r, json_t *object) {
 static MetaspritePart read_part(Reader *r, json_t *object) {
     expect_object(r, object);
     MetaspritePart part;
-    part.x = (int8_t)read_integer(r, object, "x", INT8_MIN, 128 - PART_SIZE);
-    part.y = (int8_t)read_integer(r, object, "y", INT8_MIN, 128 - PART_SIZE);
+    part.x = (int8_t)read_integer(r, object, "x", INT8_MIN, 128 - TILE_SIDE);
+    part.y = (int8_t)read_integer(r, object, "y", INT8_MIN, 128 - TILE_SIDE);
     part.tile = (uint8_t)read_ranged(r, object, "tile", 0, r->tile_count - 1, E_METASPRITE_CHR);
     part.attributes = (uint8_t)read_integer(r, object, "attributes", 0, 255);
     if (read_integer(r, object, "palette", 0, PALETTE_MASK) != (part.attributes & PALETTE_MASK))
@@ -176,7 +174,7 @@ static Stretch stretch_around(const MetaspritePart *parts, int count, bool is_ve
         low = offset < low ? offset : low;
         high = offset > high ? offset : high;
     }
-    return count ? (Stretch){low, high + PART_SIZE - low} : (Stretch){0};
+    return count ? (Stretch){low, high + TILE_SIDE - low} : (Stretch){0};
 }
 
 static Stretch read_stretch(Reader *r, json_t *box, const char *start_key, const char *size_key) {
@@ -261,8 +259,8 @@ static void read_animation(Reader *r, json_t *object) {
 
 static void read_sections(Reader *r, json_t *root) {
     json_t *source = enter_section(r, root, "source");
-    read_integer(r, source, "tile_width", PART_SIZE, PART_SIZE);
-    read_integer(r, source, "tile_height", PART_SIZE, PART_SIZE);
+    read_integer(r, source, "tile_width", TILE_SIDE, TILE_SIDE);
+    read_integer(r, source, "tile_height", TILE_SIDE, TILE_SIDE);
     json_t *chr = enter_section(r, root, "chr");
     read_ranged(r, chr, "capacity_tiles", 256, 256, E_METASPRITE_CHR);
     read_ranged(r, chr, "final_size_bytes", CHR_BYTES, CHR_BYTES, E_METASPRITE_CHR);
@@ -295,15 +293,8 @@ static void read_root(Reader *r, json_t *root) {
     }
 }
 
-static size_t most_values_in(Bytes text) {
-    size_t count = 1;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
-    return count;
-}
-
 static void read_text(Reader *r, Bytes text) {
-    if (text.size > MOST_JSON_VALUES && most_values_in(text) > MOST_JSON_VALUES) {
+    if (document_json_exceeds(text, MOST_JSON_VALUES)) {
         fail(r, E_METASPRITE_LIMIT, "it has over %d JSON values", MOST_JSON_VALUES);
         return;
     }
@@ -325,56 +316,30 @@ static Bytes flatten(Arena *arena, const Reader *r) {
     text_append(&block, r->frames, r->counts.frames * sizeof *r->frames);
     text_append(&block, r->parts, r->counts.parts * sizeof *r->parts);
     text_append(&block, r->names, r->counts.name_bytes);
-    return (Bytes){(const uint8_t *)block.data, block.size};
+    return text_bytes(&block);
 }
 
-// The block has no data if the file has a fault.
-static Bytes convert(Build *build, const InputFile *file) {
-    ArenaMark mark = arena_mark(build->scratch);
-    Reader *r = arena_take(build->scratch, sizeof *r);
-    r->counts = (Counts){0};
-    Bytes text = plaintext_decode(build->scratch, file->content);
-    r->names = arena_take(build->scratch, text.size + 1);
-    r->section = NULL;
-    r->animation = r->frame = r->part = 0;
-    r->fault = DIAG_NONE;
+static Bytes convert(Conversion *c) {
+    // Its tables are large, and need no zeroing.
+    Reader *r = memset(arena_take(c->scratch, sizeof *r), 0, offsetof(Reader, animations));
+    Bytes text = plaintext_decode(c->scratch, c->blamed->content);
+    r->names = arena_take(c->scratch, text.size + 1);
     read_text(r, text);
-    Bytes block = {0};
-    if (r->fault) {
-        Diag *d = diag_error(build, r->fault, (Span){0}, "the metasprite file `%s`: %s", file->name,
-                             r->message);
-        diag_hint(build, d, "correct the file, or export it again from PNG2CHR Studio");
-    } else {
-        block = flatten(build->arena, r);
-    }
-    arena_release(build->scratch, mark);
-    return block;
+    if (!r->fault)
+        return flatten(c->scratch, r);
+    Diag *d = diag_error(c->build, r->fault, (Span){0}, "the metasprite file `%s`: %s",
+                         c->blamed->name, r->message);
+    diag_hint(c->build, d, "correct the file, or export it again from PNG2CHR Studio");
+    return (Bytes){0};
 }
 
-static Bytes convert_cached(Build *build, const InputFile *file) {
-    static const char kind[] = "metasprite";
-    if (!build->request->cache)
-        return convert(build, file);
-    ArenaMark mark = arena_mark(build->scratch);
-    Text text = {.arena = build->scratch};
-    text_append(&text, kind, sizeof kind);
-    text_append(&text, file->content.data, file->content.size);
-    Bytes key = {(const uint8_t *)text.data, text.size}, block;
-    if (!build_cache_get(build, build->arena, CACHED_ASSET, file->name, key, &block)) {
-        block = convert(build, file);
-        if (block.data)
-            build_cache_put(build, CACHED_ASSET, file->name, key, block);
-    }
-    arena_release(build->scratch, mark);
-    return block;
-}
-
-const MetaspriteAsset *asset_read_metasprite(Build *build, const char *name) {
-    const InputFile *file = asset_find(build, name, "metasprite file", E_METASPRITE_MISSING);
-    Bytes block = file ? convert_cached(build, file) : (Bytes){0};
-    if (!block.data)
+const MetaspriteAsset *asset_read_metasprite(Converter *converter, const char *name) {
+    Build *build = converter->build;
+    AssetName whole = {.file = asset_find(build, name, "metasprite file", E_METASPRITE_MISSING)};
+    const Counts *counts =
+        whole.file ? art_convert(converter, &whole, "metasprite", convert) : NULL;
+    if (!counts)
         return NULL;
-    const Counts *counts = (const Counts *)block.data;
     MetaspriteAsset *asset = ARENA_NEW(build->arena, MetaspriteAsset);
     asset->file = name;
     asset->animation_count = counts->animations;

@@ -1,6 +1,6 @@
 // metasprite.h: animations in the JSON that PNG2CHR Studio exports.
 #pragma once
-#include "compiler/assets/assets.h"
+#include "compiler/assets/art.h"
 
 enum { MOST_METASPRITE_FRAMES = 256, MOST_FRAME_PARTS = 64 };
 
@@ -33,4 +33,4 @@ typedef struct {
 } MetaspriteAsset;
 
 // Reads the request's file `name`, through the cache.
-const MetaspriteAsset *asset_read_metasprite(Build *build, const char *name);
+const MetaspriteAsset *asset_read_metasprite(Converter *converter, const char *name);

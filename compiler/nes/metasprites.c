@@ -43,10 +43,11 @@ static bool add_asset(Nes *nes, const MetaspriteAsset *data, uint32_t first_fram
 
 void metasprites_load(Nes *nes) {
     const CompileOptions *options = &nes->build->request->options;
+    Converter converter = {.build = nes->build};
     uint32_t frame_count = 0;
     for (size_t i = 0; i < options->metasprites.count; i++) {
         const MetaspriteAsset *data =
-            asset_read_metasprite(nes->build, options->metasprites.items[i]);
+            asset_read_metasprite(&converter, options->metasprites.items[i]);
         nes->lacks_assets |= !data;
         if (data && !add_asset(nes, data, frame_count)) {
             nes->lacks_assets = true;

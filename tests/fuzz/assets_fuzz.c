@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CompileResult result = {0};
     Build build = {.arena = &arena, .scratch = &scratch, .request = &request, .result = &result};
 
-    const MetaspriteAsset *asset = asset_read_metasprite(&build, file.name);
+    const MetaspriteAsset *asset = asset_read_metasprite(&(Converter){.build = &build}, file.name);
     assert(!asset == (build.error_count == 1));
     for (uint32_t i = 0; asset && i < asset->frame_count; i++)
         assert(asset->frames[i].first_part + asset->frames[i].part_count <= asset->part_count);

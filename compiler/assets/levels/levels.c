@@ -74,3 +74,15 @@ bool level_parse_value(const char *text, int32_t *value) {
     *value = (size > INT32_MAX ? INT32_MAX : (int32_t)size) * (*text == '-' ? -1 : 1);
     return true;
 }
+
+static const ObjectField *last_named(ObjectFields fields, const char *name) {
+    for (uint32_t i = fields.count; i--;)
+        if (strcasecmp(fields.items[i].name, name) == 0)
+            return &fields.items[i];
+    return NULL;
+}
+
+const ObjectField *art_object_field(const LevelObject *object, const char *name) {
+    const ObjectField *own = last_named(object->fields, name);
+    return own ? own : last_named(object->inherited, name);
+}

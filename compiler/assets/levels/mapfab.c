@@ -2,13 +2,10 @@
 #include "compiler/assets/levels/levels.h"
 #include "compiler/assets/pictures/converters.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 enum { PALETTE_BYTES = 25, PALETTE_COUNT = 256, BACKDROP_AT = 24, SET_COLUMNS = 32 };
 
 static const char save_again[] = "open the project in MapFab, and save it again";
+static const char choose_another[] = "choose another for the level in MapFab, and save";
 
 typedef struct {
     Conversion *c;
@@ -71,12 +68,11 @@ static const Element *choose_level(Conversion *c, const Element *root) {
 // The item of the project's `list` that the level names by `key`.
 static const Element *find_named(Reader *r, const char *list, const char *key, const char *noun) {
     const char *name = element_text(r->source, key, "");
-    FOR_EACH_CHILD (item, r->root, list)
-        if (strcmp(element_text(item, "name", ""), name) == 0)
-            return item;
-    conversion_fail(r->c, E_ASSET_FORMAT, "choose another for the level in MapFab, and save",
-                    "level `%s` names the %s `%s`, which does not exist", r->name, noun, name);
-    return NULL;
+    const Element *item = element_called(r->root, list, name);
+    if (!item)
+        conversion_fail(r->c, E_ASSET_FORMAT, choose_another,
+                        "level `%s` names the %s `%s`, which does not exist", r->name, noun, name);
+    return item;
 }
 
 static uint32_t *read_bytes(Reader *r, const Element *parent, const char *name, size_t count) {
@@ -113,8 +109,7 @@ static bool read_palette(Reader *r) {
         return false;
     if (!element_integer(palettes, "num", 1, PALETTE_COUNT, &count) ||
         !element_integer(r->source, "palette", 0, count - 1, &chosen))
-        return conversion_fail(r->c, E_ASSET_FORMAT,
-                               "choose another for the level in MapFab, and save",
+        return conversion_fail(r->c, E_ASSET_FORMAT, choose_another,
                                "level `%s` names the palette %s, which does not exist", r->name,
                                element_text(r->source, "palette", "0"));
     data += (size_t)chosen * PALETTE_BYTES;
@@ -170,9 +165,8 @@ static bool read_chr(Reader *r) {
     if (!file)
         return false;
     c->blamed = file;
-    const char *dot = strrchr(file->name, '.');
-    bool is_picture = image_is_png(file->content) ||
-                      (dot && (strcasecmp(dot, ".png") == 0 || strcasecmp(dot, ".bmp") == 0));
+    bool is_picture = image_is_png(file->content) || text_ends_with(file->name, ".png") ||
+                      text_ends_with(file->name, ".bmp");
     bool is_read = (is_picture ? read_chr_picture : raw_read_chr)(c, &r->chr);
     c->blamed = c->name->file;
     return is_read;
@@ -264,14 +258,6 @@ static bool read_position(const Element *source, const char *name, int32_t *posi
     return *position == number;
 }
 
-static const Element *find_class(const Element *root, const char *name) {
-    FOR_EACH_CHILD (class, root, "object_classes") {
-        if (strcmp(element_text(class, "name", ""), name) == 0)
-            return class;
-    }
-    return NULL;
-}
-
 bool mapfab_objects(Conversion *c, const Element *root, LevelObjects *objects) {
     const Element *level = choose_level(c, root);
     if (!level)
@@ -283,7 +269,7 @@ bool mapfab_objects(Conversion *c, const Element *root, LevelObjects *objects) {
         if (!read_position(source, "x", &object.x) || !read_position(source, "y", &object.y))
             return conversion_fail(c, E_ASSET_FORMAT, save_again,
                                    "object %u has no whole `x` and `y`", objects->count + 1);
-        read_fields(c, find_class(root, object.class_name), source, &object);
+        read_fields(c, element_called(root, "object_classes", object.class_name), source, &object);
         VECTOR_PUSH(c->build->arena, *objects, object);
         if ((field_count += object.fields.count) > MOST_ELEMENTS)
             return conversion_fail(c, E_ASSET_FORMAT, "remove objects or fields",

@@ -100,15 +100,11 @@ static void read_run(Reader *r, Element *parent, const char *name, uint32_t size
 }
 
 static void read_field_values(Reader *r, Element *object) {
-    const char *wanted = element_text(object, "object_class", "");
+    const Element *class =
+        element_called(r->root, "object_classes", element_text(object, "object_class", ""));
     Element *values = add(r, object, "fields", "");
-    FOR_EACH_CHILD (class, r->root, "object_classes") {
-        if (strcmp(element_text(class, "name", ""), wanted) != 0)
-            continue;
-        FOR_EACH_CHILD (field, class, "fields")
-            add(r, values, element_text(field, "name", ""), take_string(r, "fields"));
-        return;
-    }
+    FOR_EACH_CHILD (field, class, "fields")
+        add(r, values, element_text(field, "name", ""), take_string(r, "fields"));
 }
 
 static void read_number(Reader *r, Element *parent, const Part *part) {

@@ -77,7 +77,7 @@ static void end_event(Writer *w) {
 // It goes first in its event, where the driver can read it a frame ahead.
 static void add_duration(Writer *w, uint32_t ticks) {
     Events *events = &w->events;
-    uint32_t start = events->ends.count ? events->ends.items[events->ends.count - 1] : 0;
+    uint32_t start = events_start(events, events->ends.count);
     add(w, 0);
     uint8_t *event = events->bytes.items + start;
     memmove(event + 1, event, events->bytes.count - 1 - start);

@@ -59,11 +59,6 @@ static bool survey(Track *track, const Timeline *timeline, SongParts *parts) {
                            track->name);
 }
 
-static void append(Text *text, const void *items, size_t size) {
-    if (size)
-        text_append(text, items, size);
-}
-
 static Bytes assemble(const Track *track, const SongParts *parts) {
     Song *song = parts->song;
     song->instrument_count = parts->instruments.count;
@@ -72,14 +67,14 @@ static Bytes assemble(const Track *track, const SongParts *parts) {
     song->stream_size = parts->streams.count;
     song->sequence_size = parts->sequences.count;
     Text whole = {.arena = track->c->scratch};
-    append(&whole, song, sizeof *song);
-    append(&whole, parts->instruments.items, song->instrument_count * sizeof(SongInstrument));
-    append(&whole, track->losses.items, song->loss_count * sizeof(SongLoss));
-    append(&whole, parts->operands.items, song->operand_count * sizeof(uint16_t));
-    append(&whole, parts->streams.items, song->stream_size);
-    append(&whole, parts->sequences.items, song->sequence_size);
-    append(&whole, track->name, strlen(track->name) + 1);
-    return (Bytes){(const uint8_t *)whole.data, whole.size};
+    text_append(&whole, song, sizeof *song);
+    text_append(&whole, parts->instruments.items, song->instrument_count * sizeof(SongInstrument));
+    text_append(&whole, track->losses.items, song->loss_count * sizeof(SongLoss));
+    text_append(&whole, parts->operands.items, song->operand_count * sizeof(uint16_t));
+    text_append(&whole, parts->streams.items, song->stream_size);
+    text_append(&whole, parts->sequences.items, song->sequence_size);
+    text_append(&whole, track->name, strlen(track->name) + 1);
+    return text_bytes(&whole);
 }
 
 static Bytes convert(Conversion *c, bool is_sound) {

@@ -30,7 +30,7 @@ typedef struct {
 const Cell *track_cell(const Track *track, PlayedRow row, uint32_t channel) {
     static const Cell empty = {ABSENT, ABSENT, .volume = ABSENT};
     const Row *pattern = track->patterns[track->positions[row.position].patterns[channel]];
-    return pattern && channel < pattern[row.row].count ? &pattern[row.row].items[channel] : &empty;
+    return pattern && channel < pattern[row.row].count ? &pattern[row.row].cells[channel] : &empty;
 }
 
 void track_lose(Track *track, const char *what, PlayedRow row, uint32_t channel) {

@@ -28,7 +28,10 @@ typedef struct {
     Effect effects[MOST_CELL_EFFECTS];
 } Cell;
 
-typedef VECTOR(Cell) Row;
+typedef struct {
+    const Cell *cells; // by channel
+    uint32_t count;
+} Row;
 
 // What is left of a line of the file.
 typedef struct {
@@ -66,6 +69,9 @@ bool track_read(Track *track);
 // The macro of each type that the instrument has; one that it lacks has no values.
 bool track_instrument(Track *track, uint32_t index, Macro macros[MACRO_TYPES]);
 bool track_groove(Track *track, uint32_t index, Macro *groove);
+
+// patterns.c. `file` starts at the song's TRACK.
+bool track_read_song(Track *track, Line file);
 
 // A row as it is played.
 typedef struct {
@@ -108,6 +114,10 @@ typedef struct {
     VECTOR(uint32_t) ends;
     uint32_t loop; // an event; their count if the stream ends
 } Events;
+
+static inline uint32_t events_start(const Events *events, uint32_t event) {
+    return event ? events->ends.items[event - 1] : 0;
+}
 
 // events.c. 0 if the driver lacks the effect, or it is none of a channel's own.
 uint8_t events_code_of(Effect effect);

@@ -7,6 +7,8 @@
 Bytes background_convert(Conversion *c);
 Bytes tileset_convert(Conversion *c);
 Bytes sheet_convert(Conversion *c);
+// Those of its pixels that are not transparent.
+ColorSet sheet_cell_codes(const SheetCell *cell);
 
 // raw.c: files without a header, which their extensions tell apart.
 

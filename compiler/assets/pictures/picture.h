@@ -52,6 +52,10 @@ typedef struct {
 // Fills in all that follows `layout`. The image is made of whole tiles.
 bool picture_read(Picture *picture);
 
+static inline size_t picture_area_count(const Picture *p) {
+    return (size_t)p->columns * p->rows;
+}
+
 // The code of an area's top left pixel.
 static inline const uint8_t *picture_area(const Picture *p, size_t area) {
     return p->codes + (area / p->columns * p->stride + area % p->columns) * p->side;
@@ -63,6 +67,9 @@ Coloring coloring_of_indexes(void);
 Coloring coloring_of_colors(const Palette *palette);
 // The first sub-palette that holds all of `codes`.
 uint8_t coloring_choose(const Coloring *coloring, ColorSet codes);
+
+// tiles.c
+
 Tile tile_of_codes(const uint8_t *codes, size_t stride, const uint8_t *values);
 
 // Tiles without duplicates. Start it zeroed but for `tiles`.
@@ -77,6 +84,9 @@ uint32_t tile_add(TileIndex *index, const Tile *tile);
 
 // The four tiles and the sub-palette of each 16x16 area. Reports too many.
 Metatile *picture_cut(Picture *picture, TileIndex *index);
+
+// palette.c: fills `palette` and `coloring` from the codes, which are colours.
+bool picture_choose_palette(Picture *picture);
 
 // faults.c
 

@@ -38,7 +38,7 @@ static bool read_background(Conversion *c, Background *background) {
     if (image.width < SCREEN_WIDTH || image.height < SCREEN_HEIGHT)
         tile_add(&index, &(Tile){0});
     const Metatile *areas = picture_cut(&picture, &index);
-    for (size_t i = 0; areas && i < (size_t)picture.columns * picture.rows; i++)
+    for (size_t i = 0; areas && i < picture_area_count(&picture); i++)
         place_area(background, i % picture.columns, i / picture.columns, areas[i]);
     background->palette = picture.palette;
     return areas;

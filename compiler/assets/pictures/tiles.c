@@ -24,8 +24,7 @@ Tile tile_of_codes(const uint8_t *codes, size_t stride, const uint8_t *values) {
 // The slot that has the tile, or else the free one where it belongs.
 static size_t slot_of(const TileIndex *index, const Tile *tile) {
     size_t slot = tile_hash(tile) >> 54;
-    while (index->slots[slot] &&
-           memcmp(&index->tiles->items[index->slots[slot] - 1], tile, sizeof *tile) != 0)
+    while (index->slots[slot] && !tile_equals(&index->tiles->items[index->slots[slot] - 1], tile))
         slot = (slot + 1) % COUNT_OF(index->slots);
     return slot;
 }
@@ -80,7 +79,7 @@ static void count_excess(Arena *arena, Table *excess, const Tile *tile) {
 
 Metatile *picture_cut(Picture *p, TileIndex *index) {
     Arena *scratch = p->c->scratch;
-    size_t count = (size_t)p->columns * p->rows;
+    size_t count = picture_area_count(p);
     Metatile *metatiles = ARENA_ARRAY(scratch, Metatile, count);
     bool *fails = ARENA_ARRAY(scratch, bool, count);
     Table excess = {0};

@@ -118,6 +118,7 @@ struct Console {
     bool (*read_records)(Checker *checker, TypeId record, const AssetName *name, Bytes *elements);
     // Reports its errors, and may then return NULL.
     const Assembly *(*assemble)(Build *build, const AsmBlock *block);
+    size_t (*assembly_size)(const Assembly *assembly); // it holds no pointer, so it can be copied
 
     const Processor *cpu;
     MemoryMap memory;

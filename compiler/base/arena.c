@@ -88,17 +88,23 @@ char *arena_string(Arena *arena, const char *text, size_t length) {
     return copy;
 }
 
-void *arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size) {
-    size_t used = *capacity * item_size;
-    if (*capacity > UINT32_MAX / 2)
+void *arena_reserve(Arena *arena, void *items, uint32_t count, uint32_t *capacity, uint32_t extra,
+                    size_t item_size) {
+    if (extra <= *capacity - count)
+        return items;
+    if (extra > UINT32_MAX - count)
         run_out(arena);
-    *capacity = *capacity ? *capacity * 2 : 8;
+    *capacity = count + extra;
     void *grown = arena_take(arena, *capacity * item_size);
-    if (used) {
-        memcpy(grown, items, used);
-        ASAN_POISON_MEMORY_REGION(items, used);
+    if (count) {
+        memcpy(grown, items, count * item_size);
+        ASAN_POISON_MEMORY_REGION(items, count * item_size);
     }
     return grown;
+}
+
+void *arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size) {
+    return arena_reserve(arena, items, *capacity, capacity, *capacity ? *capacity : 8, item_size);
 }
 
 ArenaMark arena_mark(const Arena *arena) {

@@ -53,7 +53,14 @@ void arena_free(Arena *arena);
         (vector).count++;                                                                          \
     } while (0)
 
-// Returns a copy of a full array with twice the room, and updates `capacity`.
+// Makes room for `extra` more items at once.
+#define VECTOR_RESERVE(arena, vector, extra)                                                       \
+    ((vector).items = arena_reserve(arena, (vector).items, (vector).count, &(vector).capacity,     \
+                                    extra, sizeof *(vector).items))
+
+// These return the array or a copy with more room, and update `capacity`. A full one's doubles.
+void *arena_reserve(Arena *arena, void *items, uint32_t count, uint32_t *capacity, uint32_t extra,
+                    size_t item_size);
 void *arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

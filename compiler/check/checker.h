@@ -56,6 +56,7 @@ struct Unit {
     const char *name;
     uint32_t index;
     FileId file;
+    uint32_t runtime_file; // its number, if it is the runtime's
     Module module;
     Binding *bindings; // by NameId
     VECTOR(Use) uses;
@@ -84,6 +85,7 @@ typedef struct {
     uint32_t first_call, call_count;
     uint16_t local_bits, call_depth;
     uint8_t visit;
+    bool is_wanted;         // the user's program reaches this runtime routine
     bool names_wide_global; // one with a two-byte scalar in it
     const uint64_t *needs, *gives;
 } RoutineInfo;
@@ -105,6 +107,18 @@ typedef struct {
     Span blame;
 } CallbackRead;
 
+typedef enum { DEFINES_CONSTANT, DEFINES_TABLE, DEFINES_PROCEDURE } DefinitionKind;
+
+// A name of the unit `Build`.
+typedef struct {
+    const char *name;
+    DefinitionKind kind;
+    uint32_t id; // a SymbolId or a RoutineId
+    TypeId type; // of a constant, as is the next
+    int32_t value;
+} Definition;
+
+// The user's program has one, and the runtime another: see runtime.h.
 typedef struct {
     Checker hooks; // first, so that a hook's argument leads here
     Build *build;
@@ -115,7 +129,8 @@ typedef struct {
     VECTOR(Unit *) units;      // item 0 is unused
     VECTOR(Unit *) user_units; // in the order of checking; the program is the last
 
-    VECTOR(Entity *) generated; // the unit `Build`
+    VECTOR(Definition) definitions; // the unit `Build`, as the user's program gives it,
+    Entity *generated;              // and as the runtime sees it
     VECTOR(TypeInfo) type_info;
     VECTOR(SymbolInfo) symbol_info;
     VECTOR(RoutineInfo) routine_info;
@@ -275,12 +290,20 @@ const Builtin *report_unknown(Check *c, DiagCode code, Reference reference, cons
 void report_unknown_field(Check *c, TypeId record, Word field);
 const char *entity_noun(const Entity *entity);
 
+// program.c
+
+Check *start_check(Build *build);
+void reserve_nodes(Check *c);
+
 // units.c
 
 // Loads the entry and its units into `user_units`. False if there is no program to check.
 bool load_program(Check *c);
 // NULL if the runtime has no such file.
 Unit *load_runtime_unit(Check *c, Bytes name);
+// The runtime's files are numbered from 0. Of two with one name the first counts.
+uint32_t runtime_file_count(const Check *c);
+const InputFile *runtime_file(const Check *c, uint32_t number);
 
 // scopes.c
 
@@ -301,6 +324,7 @@ bool is_own_result(const Check *c, Reference reference);
 
 // types.c
 
+TypeId add_type(Check *c, Type type, TypeInfo info);
 void add_predefined_types(Check *c);
 TypeId add_enumeration(Check *c, SyntaxId declaration);
 TypeId array_type(Check *c, TypeId element, int32_t low, int32_t high, TypeId index);
@@ -466,7 +490,8 @@ void check_flow(Check *c);
 // reach.c
 
 RoutineId runtime_routine(Check *c, const char *name);
-// Checks as much of the runtime as the roots reach, and fits builtins' calls to its routines.
+// Adds as much of the runtime as the user's program reaches, and fits builtins' calls to its
+// routines.
 void reach_runtime(Check *c);
 
 enum { CALL_NOT_FITTED = 1 }; // in a NODE_CALL's `op`, until then

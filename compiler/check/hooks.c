@@ -144,25 +144,16 @@ bool check_shares_words(Checker *checker, RoutineId callback) {
     return c->shares_words;
 }
 
-// A second definition of a name replaces the first.
-static void define(Check *c, const char *name, Entity made) {
-    made.resolution = RESOLVED;
-    Entity *entity = arena_copy(c->arena, &made, sizeof made);
-    uint32_t position = table_get(&c->names, NAMES_GENERATED, string_bytes(name));
-    if (position) {
-        c->generated.items[position - 1] = entity;
-        return;
-    }
-    VECTOR_PUSH(c->arena, c->generated, entity);
-    table_put(c->arena, &c->names, NAMES_GENERATED, string_bytes(name), c->generated.count);
+static void define(Check *c, Definition definition) {
+    VECTOR_PUSH(c->arena, c->definitions, definition);
 }
 
 void check_define_constant(Checker *checker, const char *name, TypeId type, int32_t value) {
-    define(check_of(checker), name, (Entity){ENTITY_CONSTANT, .type = type, .value = value});
+    define(check_of(checker), (Definition){name, DEFINES_CONSTANT, .type = type, .value = value});
 }
 
-SymbolId check_define_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
-                            uint32_t count) {
+SymbolId check_add_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
+                         uint32_t count) {
     Check *c = check_of(checker);
     TypeId type = array_type(c, element, 0, count ? (int32_t)count - 1 : 0, TYPE_NONE);
     Symbol table = {.name = runtime_name(c, string_bytes(name)),
@@ -171,15 +162,18 @@ SymbolId check_define_table(Checker *checker, const char *name, TypeId element, 
                     .is_runtime = true,
                     .is_read_only = true,
                     .data = count ? data : arena_zeroed(c->arena, type_at(c, type)->size)};
-    SymbolId symbol = add_symbol(c, table);
-    define(c, name, (Entity){ENTITY_CONSTANT, .type = type, .id = symbol});
+    return add_symbol(c, table);
+}
+
+SymbolId check_define_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
+                            uint32_t count) {
+    SymbolId symbol = check_add_table(checker, name, element, data, count);
+    define(check_of(checker), (Definition){name, DEFINES_TABLE, .id = symbol});
     return symbol;
 }
 
 void check_define_routine(Checker *checker, const char *name, RoutineId routine) {
-    Check *c = check_of(checker);
-    TypeId result = symbol_at(c, routine_at(c, routine)->result)->type;
-    define(c, name, (Entity){ENTITY_ROUTINE, .type = result, .id = routine});
+    define(check_of(checker), (Definition){name, DEFINES_PROCEDURE, .id = routine});
 }
 
 void check_define_dispatch(Checker *checker, const char *name, const RoutineId *targets,

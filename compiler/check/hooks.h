@@ -70,6 +70,10 @@ void check_replace(Checker *checker, NodeId node, NodeId with);
 // Whether `node` is a constant without errors.
 bool check_is_constant(const Checker *checker, NodeId node, int32_t *value);
 
+// `array[0..count - 1] of element` in ROM; `data` is kept. An empty one holds one zero element.
+SymbolId check_add_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
+                         uint32_t count);
+
 // Routines.
 
 // "Unit.Routine". Its file is read, and its heading filled in, only once a root reaches it.
@@ -84,11 +88,11 @@ void check_read_needs(Checker *checker, RoutineId callback, NodeId at, Span blam
 bool check_shares_words(Checker *checker, RoutineId callback);
 
 // The unit `Build`, which only the runtime sees. `Build.Main` is there already. Names are kept, not
-// copied.
+// copied. Types are predefined ones, and routines are procedures.
 
 // With TYPE_NONE the constant is untyped.
 void check_define_constant(Checker *checker, const char *name, TypeId type, int32_t value);
-// `array[0..count - 1] of element` in ROM; `data` is kept. An empty one holds one zero element.
+// A table as from `check_add_table`. The runtime cannot read it in a constant expression.
 SymbolId check_define_table(Checker *checker, const char *name, TypeId element, const uint8_t *data,
                             uint32_t count);
 void check_define_routine(Checker *checker, const char *name, RoutineId routine);

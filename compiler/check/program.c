@@ -1,7 +1,7 @@
 // program.c: the checker's steps, in order.
 #include "compiler/check/checker.h"
 
-static Check *start(Build *build) {
+Check *start_check(Build *build) {
     Check *c = ARENA_NEW(build->arena, Check);
     c->build = c->hooks.build = build;
     c->program = c->hooks.program = ARENA_NEW(build->arena, Program);
@@ -12,17 +12,17 @@ static Check *start(Build *build) {
     add_symbol(c, (Symbol){0});
     add_routine(c, (Routine){0});
     VECTOR_PUSH(c->arena, c->program->assemblies, NULL);
+    VECTOR_PUSH(c->arena, c->units, NULL);
     return c;
 }
 
 // One array for all nodes saves copying them as it grows. Pages that stay unused cost nothing.
-static void reserve_nodes(Check *c) {
-    enum { FOR_THE_RUNTIME = 1024 };
-    uint32_t count = FOR_THE_RUNTIME;
+void reserve_nodes(Check *c) {
+    enum { FOR_A_SMALL_RUNTIME = 1024 };
+    uint32_t count = FOR_A_SMALL_RUNTIME;
     for (uint32_t i = 0; i < c->user_units.count; i++)
         count += c->user_units.items[i]->module.node_count;
-    c->program->nodes.items = arena_take(c->arena, count * sizeof(Node));
-    c->program->nodes.capacity = count;
+    VECTOR_RESERVE(c->arena, c->program->nodes, count);
     node_add(c, (Node){0});
 }
 
@@ -99,7 +99,7 @@ static void start_with_initial_values(Check *c) {
 }
 
 Program *check_program(Build *build) {
-    Check *c = start(build);
+    Check *c = start_check(build);
     if (!load_program(c))
         return NULL;
     check_user_program(c);

@@ -1,17 +1,25 @@
-// reach.c: the runtime, as far as the program reaches it.
+// reach.c: what the user's program reaches of the runtime, and what that reaches in turn.
 //
-// A runtime routine is at first only a name. The walk from the roots reads its file, checks its
-// body, and goes on to what that calls. On the way, calls that were made from a builtin's row are
-// fitted to the routine's real heading.
-#include "compiler/check/checker.h"
+// To the user's program a runtime routine is at first only a name, and a walk from the main block
+// and the callbacks lists those that are wanted. The same walk, in the runtime's own checker, reads
+// each routine's file, checks its body, and goes on to what that calls. Then the calls that were
+// made from a builtin's row are fitted to the routine's real heading.
+#include "compiler/check/runtime.h"
 
 #include <string.h>
 
 typedef struct {
+    NodeId node;
+    Span span;
+} LooseCall;
+
+typedef struct {
     Check *c;
+    bool is_within_runtime;
     RoutineId routine; // whose nodes are being read
     Edges *edges;
-    bool needs_arithmetic;
+    Needs needs;
+    VECTOR(LooseCall) loose_calls; // each before those in its arguments
 } Reach;
 
 RoutineId runtime_routine(Check *c, const char *name) {
@@ -30,7 +38,7 @@ RoutineId runtime_routine(Check *c, const char *name) {
 // Whether the routine's heading is known, after reading its file if need be.
 static bool find_heading(Check *c, RoutineId id, Span blame) {
     const char *name = c->routine_info.items[id].runtime_name;
-    if (!name || c->routine_info.items[id].entity)
+    if (c->routine_info.items[id].entity)
         return true;
     size_t dot = strcspn(name, ".");
     Unit *unit = name[dot] ? load_runtime_unit(c, (Bytes){(const uint8_t *)name, dot}) : NULL;
@@ -94,21 +102,29 @@ static void fit_call(Check *c, NodeId id, Span span) {
 
 static NodeId scan_list(Reach *reach, NodeId first);
 
+static void note_call(Reach *reach, NodeId id) {
+    Check *c = reach->c;
+    const Node *call = node_at(c, id);
+    Edge edge = {(RoutineId)call->value,
+                 {routine_at(c, reach->routine)->span.file, call->at, call->at}};
+    if (call->op == CALL_NOT_FITTED)
+        VECTOR_PUSH(c->arena, reach->loose_calls, (LooseCall){id, edge.span});
+    RoutineInfo *callee = &c->routine_info.items[edge.callee];
+    if (reach->is_within_runtime || !callee->runtime_name) {
+        VECTOR_PUSH(c->arena, *reach->edges, edge);
+    } else if (!callee->is_wanted) {
+        callee->is_wanted = true;
+        VECTOR_PUSH(c->arena, reach->needs.wanted, edge);
+    }
+}
+
 static void scan(Reach *reach, NodeId id) {
     Check *c = reach->c;
     Node node = *node_at(c, id);
     if (node.kind == NODE_CALL) {
-        Span span = {routine_at(c, reach->routine)->span.file, node.at, node.at};
-        if (!find_heading(c, (RoutineId)node.value, span))
-            return;
-        if (node.op == CALL_NOT_FITTED) {
-            fit_call(c, id, span);
-            scan(reach, id);
-            return;
-        }
-        VECTOR_PUSH(c->arena, *reach->edges, (Edge){(RoutineId)node.value, span});
+        note_call(reach, id);
     } else if (node.kind == NODE_BINARY) {
-        reach->needs_arithmetic |= node.op >= OPERATOR_MULTIPLY && node.op <= OPERATOR_MODULO;
+        reach->needs.needs_arithmetic |= node.op >= OPERATOR_MULTIPLY && node.op <= OPERATOR_MODULO;
     }
     node.a = node.a ? scan_list(reach, node.a) : 0;
     node.b = node.b ? scan_list(reach, node.b) : 0;
@@ -168,17 +184,30 @@ static void reach_helpers(Check *c, CallWalk *walk, const char *unit) {
             c->program->helpers[helper] = reach_root(c, walk, helpers[helper].name);
 }
 
+void reach_within_runtime(Check *c, const Needs *needs) {
+    Reach reach = {c, true, .needs.needs_arithmetic = needs->needs_arithmetic};
+    CallWalk walk = {&reach, .add_edges = add_edges};
+    for (Thread thread = 0; thread < THREAD_COUNT; thread++)
+        if (c->console->roots[thread])
+            c->program->roots[thread] = reach_root(c, &walk, c->console->roots[thread]);
+    for (uint32_t i = 0; i < needs->wanted.count; i++)
+        if (find_heading(c, needs->wanted.items[i].callee, needs->wanted.items[i].span))
+            walk_calls(c, &walk, needs->wanted.items[i].callee);
+    if (c->shares_words)
+        reach_helpers(c, &walk, "Shared");
+    if (reach.needs.needs_arithmetic)
+        reach_helpers(c, &walk, "Arithmetic");
+}
+
 void reach_runtime(Check *c) {
     Reach reach = {.c = c};
     CallWalk walk = {&reach, .add_edges = add_edges};
-    Program *program = c->program;
     reset_walks(c);
-    for (Thread thread = 0; thread < THREAD_COUNT; thread++)
-        if (c->console->roots[thread])
-            program->roots[thread] = reach_root(c, &walk, c->console->roots[thread]);
-    walk_calls(c, &walk, program->main);
-    if (c->shares_words)
-        reach_helpers(c, &walk, "Shared");
-    if (reach.needs_arithmetic)
-        reach_helpers(c, &walk, "Arithmetic");
+    for (uint32_t i = 0; i < c->definitions.count; i++)
+        if (c->definitions.items[i].kind == DEFINES_PROCEDURE)
+            walk_calls(c, &walk, c->definitions.items[i].id);
+    add_runtime(c, &reach.needs);
+    // Fitting a call may move its arguments, so those come first.
+    for (uint32_t i = reach.loose_calls.count; i-- && !c->build->error_count;)
+        fit_call(c, reach.loose_calls.items[i].node, reach.loose_calls.items[i].span);
 }

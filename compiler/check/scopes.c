@@ -310,7 +310,7 @@ static Reference refer_to_unit(Check *c, Word qualifier, Word name) {
     Reference reference = {.qualified = BY_UNIT, .name = name};
     if (c->scope.unit->is_runtime && spells(qualifier.spelling, "Build")) {
         uint32_t index = table_get(&c->names, NAMES_GENERATED, name.spelling);
-        reference.entity = index ? c->generated.items[index - 1] : NULL;
+        reference.entity = index ? &c->generated[index - 1] : NULL;
         return reference;
     }
     reference.unit = find_unit(c, qualifier);

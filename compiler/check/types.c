@@ -6,7 +6,7 @@
 
 enum { LARGEST_TYPE = 0xFFFF, MOST_MEMBERS = 256 };
 
-static TypeId add_type(Check *c, Type type, TypeInfo info) {
+TypeId add_type(Check *c, Type type, TypeInfo info) {
     VECTOR_PUSH(c->arena, c->program->types, type);
     VECTOR_PUSH(c->arena, c->type_info, info);
     return c->program->types.count - 1;

@@ -60,7 +60,7 @@ static bool is_unit_named(Check *c, const Unit *unit, Bytes name) {
     return false;
 }
 
-static const InputFile *find_user_file(Check *c, Bytes name) {
+static Unit *add_user_unit(Check *c, Bytes name) {
     const CompileRequest *request = c->build->request;
     Text file = {.arena = c->arena};
     text_append(&file, name.data, name.size);
@@ -71,7 +71,7 @@ static const InputFile *find_user_file(Check *c, Bytes name) {
         const char *folder = request->options.unit_folders.items[i];
         found = source_find(c->build, text_format(c->arena, "./%s/%s", folder, file.data));
     }
-    return found;
+    return found ? add_unit(c, found, false) : NULL;
 }
 
 // Whether `path` is the runtime's file for the unit `name`, underscores aside.
@@ -88,15 +88,26 @@ static bool is_runtime_file(const char *path, const char *folder, Bytes name) {
     return strcmp(path, ".nsp") == 0;
 }
 
-static const InputFile *find_runtime_file(const Check *c, Bytes name) {
+uint32_t runtime_file_count(const Check *c) {
+    return (uint32_t)(c->build->request->runtime_override_count + embedded_runtime_count);
+}
+
+const InputFile *runtime_file(const Check *c, uint32_t number) {
     const CompileRequest *request = c->build->request;
-    const char *folder = c->console->runtime_folder;
-    for (size_t i = 0; i < request->runtime_override_count; i++)
-        if (is_runtime_file(request->runtime_overrides[i].name, folder, name))
-            return &request->runtime_overrides[i];
-    for (size_t i = 0; i < embedded_runtime_count; i++)
-        if (is_runtime_file(embedded_runtime[i].name, folder, name))
-            return &embedded_runtime[i];
+    return number < request->runtime_override_count
+               ? &request->runtime_overrides[number]
+               : &embedded_runtime[number - request->runtime_override_count];
+}
+
+static Unit *add_runtime_unit(Check *c, Bytes name) {
+    for (uint32_t number = 0; number < runtime_file_count(c); number++) {
+        const InputFile *input = runtime_file(c, number);
+        if (!is_runtime_file(input->name, c->console->runtime_folder, name))
+            continue;
+        Unit *unit = add_unit(c, input, true);
+        unit->runtime_file = number;
+        return unit;
+    }
     return NULL;
 }
 
@@ -149,10 +160,9 @@ static Unit *load_unit(Check *c, const Importer *outer, Bytes name, bool is_runt
     uint32_t index = table_get(&c->names, scope, name);
     if (index)
         return index == NO_SUCH_UNIT ? NULL : c->units.items[index];
-    const InputFile *input = is_runtime ? find_runtime_file(c, name) : find_user_file(c, name);
-    Unit *unit = input ? add_unit(c, input, is_runtime) : NULL;
+    Unit *unit = is_runtime ? add_runtime_unit(c, name) : add_user_unit(c, name);
     bool is_usable = unit && is_unit_named(c, unit, name);
-    if (input)
+    if (unit)
         table_put(c->arena, &c->names, scope, name, is_usable ? unit->index : NO_SUCH_UNIT);
     if (!is_usable)
         return NULL;
@@ -230,7 +240,6 @@ static const InputFile *find_entry(Check *c) {
 }
 
 bool load_program(Check *c) {
-    VECTOR_PUSH(c->arena, c->units, NULL);
     const InputFile *input = find_entry(c);
     Unit *program = input ? add_unit(c, input, false) : NULL;
     if (!program || program->module.is_abandoned)

@@ -2,8 +2,8 @@
 // its number, and described in full where it is first met.
 #include "compiler/generate/fingerprint.h"
 
+#include "compiler/base/numbers.h"
 #include "compiler/base/sha256.h"
-#include "compiler/generate/numbers.h"
 #include "compiler/m6502/code.h"
 
 #include <assert.h>
@@ -225,12 +225,11 @@ static void put_bindings(Walk *w, const Instance *instance) {
 static void put_instance(Walk *w, const Instance *instance) {
     const Plan *plan = w->plan;
     // Routines that are alike but for their callees would otherwise take turns at one entry.
-    const char *name = plan_routine(plan, instance->routine)->name;
-    text_append(&w->key, name, strlen(name) + 1);
+    put_string(&w->key, plan_routine(plan, instance->routine)->name);
     Names disabled = plan->build->request->options.disable;
     put(w, (uint32_t)disabled.count);
     for (size_t i = 0; i < disabled.count; i++)
-        text_append(&w->key, disabled.items[i], strlen(disabled.items[i]) + 1);
+        put_string(&w->key, disabled.items[i]);
     put(w, plan->goal * THREAD_COUNT + instance->thread);
     put_heading(w, instance->routine);
     put_bindings(w, instance);

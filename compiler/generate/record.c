@@ -6,7 +6,7 @@
 // those of the instance's bindings, and then those that its requests gave it.
 #include "compiler/generate/record.h"
 
-#include "compiler/generate/numbers.h"
+#include "compiler/base/numbers.h"
 
 #include <assert.h>
 

@@ -480,6 +480,10 @@ static void report_leftovers(Assembler *a) {
     }
 }
 
+size_t assembler_size(const Assembly *assembly) {
+    return sizeof *assembly + assembly->count * sizeof(Instruction);
+}
+
 const Assembly *assembler_read(Build *build, const AsmBlock *block) {
     ArenaMark mark = arena_mark(build->scratch);
     AsmNest nests[ASM_DEEPEST_NEST];
@@ -502,11 +506,11 @@ const Assembly *assembler_read(Build *build, const AsmBlock *block) {
 
     Assembly *assembly = NULL;
     if (!a.failed) {
-        assembly = ARENA_NEW(build->arena, Assembly);
-        size_t size = a.instructions.count * sizeof(Instruction);
-        assembly->instructions = size ? arena_copy(build->arena, a.instructions.items, size) : NULL;
-        assembly->count = a.instructions.count;
-        assembly->label_count = a.labels.count;
+        Assembly head = {a.instructions.count, a.labels.count};
+        assembly = arena_take(build->arena, assembler_size(&head));
+        *assembly = head;
+        if (head.count)
+            memcpy(assembly->instructions, a.instructions.items, head.count * sizeof(Instruction));
     }
     arena_release(build->scratch, mark);
     return assembly;

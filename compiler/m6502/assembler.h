@@ -5,6 +5,4 @@
 
 // Reports at most one error a line, and then returns NULL.
 const Assembly *assembler_read(Build *build, const AsmBlock *block);
-
-// The console's `assemble` hook: the same, with the cache in front of it for the runtime's blocks.
-const Assembly *assembler_recall(Build *build, const AsmBlock *block);
+size_t assembler_size(const Assembly *assembly);

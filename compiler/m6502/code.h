@@ -76,7 +76,7 @@ _Static_assert((int)REGISTER_COUNT <= (int)IN_MEMORY, "each register can carry a
 // An `asm` block. Here a BASE_OBJECT `target` is a position, from 0, in the NODE_ASM's list, labels
 // count from 0, and `origin` is an offset in the source file.
 struct Assembly {
-    const Instruction *instructions;
     uint32_t count;
     uint32_t label_count;
+    Instruction instructions[];
 };

@@ -99,8 +99,8 @@ static NodeId add_folded_text(const Nes *nes, const CallSite *call, const uint8_
     uint8_t *folded = arena_take(nes->build->arena, count);
     for (uint32_t i = 0; i < count; i++)
         folded[i] = is_lower_case(text[i]) ? text[i] - 'a' + 'A' : text[i];
-    SymbolId table =
-        define_bytes(nes, text_format(nes->build->arena, "UpperCase%u", number), folded, count);
+    const char *name = text_format(nes->build->arena, "UpperCase%u", number);
+    SymbolId table = check_add_table(nes->checker, name, TYPE_BYTE, folded, count);
     TypeId type = nes->checker->program->symbols.items[table].type;
     return check_add_node(nes->checker, (Node){.kind = NODE_VARIABLE,
                                                .type = type,

@@ -1,4 +1,4 @@
-// numbers.h: rows of numbers as bytes, seven bits to each, low bits first.
+// numbers.h: rows of numbers and strings as bytes. A number has seven bits to each, low bits first.
 #pragma once
 #include "compiler/base/text.h"
 
@@ -23,6 +23,16 @@ static inline uint32_t take_number(const uint8_t **at) {
         if (byte < 0x80)
             return number;
     }
+}
+
+static inline void put_string(Text *text, const char *string) {
+    text_append(text, string, strlen(string) + 1);
+}
+
+static inline const char *take_string(const uint8_t **at) {
+    const char *string = (const char *)*at;
+    *at += strlen(string) + 1;
+    return string;
 }
 
 static inline void take_bytes(const uint8_t **at, void *bytes, size_t size) {

@@ -122,7 +122,7 @@ Bytes pack_runtime(const Check *runtime, const Common *common) {
     Packer p = {runtime, program, .text.arena = runtime->build->scratch,
                 .file_base = runtime->units.items[1]->file - 1};
     uint32_t size = 0;
-    text_reserve(&p.text, USUAL_SIZE + program->nodes.count * 2 * sizeof(PackedNode));
+    text_reserve(&p.text, USUAL_SIZE + 2 * sizeof(PackedNode) * program->nodes.count);
     text_append(&p.text, &size, sizeof size);
     put(&p, runtime->units.count - 1);
     for (uint32_t i = 1; i < runtime->units.count; i++)

@@ -3,6 +3,7 @@
 
 #include "compiler/diagnostics/diagnostics.h"
 #include "compiler/generate/generate.h"
+#include "compiler/generate/shrink.h"
 #include "compiler/link/link.h"
 #include "compiler/nes/nes.h"
 
@@ -28,9 +29,13 @@ static LinkOutcome translate(Build *build, const Program *program, Goal goal,
         return LINK_FAILED;
     Unit unit;
     generate_program(&unit, plan);
-    end_stage(build, "generate", clock);
-    LinkOutcome outcome = link_image(build, &unit.image, goal == GOAL_SPEED);
-    end_stage(build, "link", clock);
+    LinkOutcome outcome;
+    uint32_t excess = 0;
+    do {
+        end_stage(build, "generate", clock);
+        outcome = link_image(build, &unit.image, goal == GOAL_SPEED ? &excess : NULL);
+        end_stage(build, "link", clock);
+    } while (outcome == LINK_ROM_FULL && shrink_program(&unit, excess));
     return outcome;
 }
 

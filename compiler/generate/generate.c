@@ -74,6 +74,7 @@ static void publish_arguments(Arena *arena, Instance *instance, const Generated 
     ArgumentByte *all = ARENA_ARRAY(arena, ArgumentByte, made->parameter_count);
     ArgumentByte *used = ARENA_ARRAY(arena, ArgumentByte, made->parameter_count);
     Code *code = instance->code;
+    code->argument_count = 0;
     for (uint32_t i = 0; i < made->parameter_count; i++) {
         all[i] = made->parameters[i];
         all[i].object = places[i].object == NO_OBJECT ? 0 : code->objects[places[i].object];
@@ -99,6 +100,7 @@ static void publish(Unit *unit, Instance *instance, const Generated *made) {
     code->instructions =
         arena_copy(arena, places + made->parameter_count, sizeof(Instruction) * code->count);
     code->objects = arena_copy(arena, made->objects, sizeof(ObjectId) * made->object_count);
+    code->object_count = made->object_count;
     code->origins = arena_copy(arena, made->origins, sizeof(Origin) * made->origin_count);
     code->origin_count = made->origin_count;
     instance->changes = finished->changes;

@@ -43,6 +43,7 @@ typedef struct {
     const Instruction *instructions;
     uint32_t count, label_count;
     const ObjectId *objects;
+    uint32_t object_count;
     const Origin *origins; // item 0 is the routine's heading
     uint32_t origin_count;
     const ArgumentByte *arguments;

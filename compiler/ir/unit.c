@@ -134,15 +134,74 @@ static void count_helper_calls(Unit *unit, const Transcript *transcript) {
     }
 }
 
+static Purchase sum_purchases(const Unit *unit, const Transcript *transcript) {
+    float frequency = unit->plan->routines[transcript->instance->routine].frequency;
+    Purchase sum = {0};
+    for (uint32_t i = 0; i < transcript->requests.count; i++) {
+        const Request *request = &transcript->requests.items[i];
+        if (request->kind == ASKED_PRICE && request->answer)
+            purchase_add(&sum, (Purchase){request->amount * frequency, request->bytes});
+    }
+    return sum;
+}
+
 static void make_instance(Unit *unit, Instance *instance) {
     Arena *scratch = unit->plan->build->scratch;
     ArenaMark mark = arena_mark(scratch);
     Transcript transcript = {.instance = instance}, *outer = unit->transcript;
+    const Plan *outer_plan = unit->plan;
     unit->transcript = &transcript;
+    unit->plan = instance->plan;
+    instance->made_in = instance->seen_in = unit->revision;
     unit->compile(unit, instance);
+    unit->plan = outer_plan;
     count_helper_calls(unit, &transcript);
+    instance->bought = sum_purchases(unit, &transcript);
     unit->transcript = outer;
     arena_release(scratch, mark);
+}
+
+static bool has_convention_of(const Instance *instance, const Instance *old) {
+    for (uint32_t i = 0; i < old->argument_count; i++) {
+        const ArgumentByte *now = &instance->arguments[i], *before = &old->arguments[i];
+        if (now->place != before->place || now->object != before->object)
+            return false;
+    }
+    return instance->changes == old->changes;
+}
+
+static Instance *instance_of(const Unit *unit, ObjectId object) {
+    Instance *instance = unit->instances[unit_object(unit, object)->code->routine];
+    while (instance->object != object)
+        instance = instance->next;
+    return instance;
+}
+
+static void revise(Unit *unit, Instance *instance) {
+    if (instance->seen_in == unit->revision)
+        return;
+    instance->seen_in = unit->revision;
+    for (uint32_t i = 0; i < instance->code->object_count && !instance->is_outdated; i++) {
+        ObjectId object = instance->code->objects[i];
+        if (!unit_object(unit, object)->code)
+            continue;
+        Instance *callee = instance_of(unit, object);
+        revise(unit, callee);
+        instance->is_outdated = callee->agreed_in > instance->made_in;
+    }
+    if (!instance->is_outdated)
+        return;
+    Instance old = *instance;
+    instance->is_outdated = false;
+    make_instance(unit, instance);
+    if (!has_convention_of(instance, &old))
+        instance->agreed_in = unit->revision;
+}
+
+void unit_revise(Unit *unit) {
+    unit->revision++;
+    for (Thread thread = 0; thread < THREAD_COUNT; thread++)
+        revise(unit, instance_of(unit, unit->image.roots[thread]));
 }
 
 static const Instance *find_instance(Unit *unit, RoutineId routine, Thread thread,
@@ -150,9 +209,12 @@ static const Instance *find_instance(Unit *unit, RoutineId routine, Thread threa
     const Plan *plan = unit->plan;
     const Routine *source = plan_routine(plan, routine);
     size_t size = source->parameter_count * sizeof *bindings;
-    for (const Instance *known = unit->instances[routine]; known; known = known->next)
-        if (known->thread == thread && (!size || memcmp(known->bindings, bindings, size) == 0))
+    for (Instance *known = unit->instances[routine]; known; known = known->next) {
+        if (known->thread == thread && (!size || memcmp(known->bindings, bindings, size) == 0)) {
+            revise(unit, known);
             return known;
+        }
+    }
     Arena *arena = plan->build->arena;
     Code *code = ARENA_NEW(arena, Code);
     *code = (Code){routine, thread, .frequency = plan->routines[routine].frequency};
@@ -160,12 +222,9 @@ static const Instance *find_instance(Unit *unit, RoutineId routine, Thread threa
                      .needed_at = plan->routines[routine].reason.at,
                      .needed_through = plan->routines[routine].reason.through};
     Instance *instance = ARENA_NEW(arena, Instance);
-    *instance = (Instance){routine,
-                           thread,
-                           arena_copy(arena, bindings, size),
-                           add_object(unit, object),
-                           code,
-                           .next = unit->instances[routine]};
+    *instance = (Instance){
+        routine, thread,       arena_copy(arena, bindings, size), add_object(unit, object),
+        code,    .plan = plan, .next = unit->instances[routine]};
     unit->instances[routine] = instance;
     make_instance(unit, instance);
     return instance;

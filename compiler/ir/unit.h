@@ -32,6 +32,11 @@ typedef struct Instance {
     const ArgumentByte *arguments; // all that it is given; in memory with no object if unused
     uint32_t argument_count;
     unsigned changes; // a mask of registers
+    const Plan *plan; // the unit's, or a variant of it with another goal
+    Purchase bought;  // what `unit_pays` has granted it
+    // Revisions: that it was last looked at and made in, and that its convention dates from.
+    uint8_t seen_in, made_in, agreed_in;
+    bool is_outdated; // it is to be made again
     struct Instance *next;
 } Instance;
 
@@ -85,8 +90,9 @@ typedef struct {
 
 typedef struct Unit Unit;
 struct Unit {
-    const Plan *plan;
+    const Plan *plan; // while an instance is made, its own
     Image image;
+    uint8_t revision;
     ObjectId *object_of;      // by symbol
     Instance **instances;     // by routine
     Table tables;             // by their bytes; rows by their object and shape
@@ -114,6 +120,8 @@ ObjectId unit_rows(Unit *unit, Rows rows);
 // Finds that copy, or compiles it now.
 const Instance *unit_instance(Unit *unit, RoutineId routine, Thread thread,
                               const Binding *bindings);
+// Makes the outdated instances again, and then the callers that no longer suit them.
+void unit_revise(Unit *unit);
 // Whether `cycles` saved in each run of the instance that is being made are worth `bytes` of code.
 // Never so in the runtime, whose blocks must not depend on how much a program uses them.
 bool unit_pays(Unit *unit, float cycles, float bytes);

@@ -17,15 +17,18 @@ static void write_outputs(const Linker *l) {
         result->debug = debug_write(l);
 }
 
-static LinkOutcome run_steps(Linker *l, bool may_retry) {
+static LinkOutcome run_steps(Linker *l, uint32_t *excess) {
     uint32_t errors_before = l->build->error_count;
     reach_objects(l);
     if (!stack_measure(l) || !ram_place(l) || l->build->error_count > errors_before)
         return LINK_FAILED;
     rom_size_code(l);
     if (!rom_place(l)) {
-        if (may_retry)
+        uint32_t room = ADDRESS_END - rom_start(l);
+        if (excess) {
+            *excess = l->rom_used > room ? l->rom_used - room : 0;
             return LINK_ROM_FULL;
+        }
         overflow_rom(l);
         return LINK_FAILED;
     }
@@ -39,7 +42,7 @@ static LinkOutcome run_steps(Linker *l, bool may_retry) {
     return LINK_DONE;
 }
 
-LinkOutcome link_image(Build *build, const Image *image, bool may_retry) {
+LinkOutcome link_image(Build *build, const Image *image, uint32_t *excess) {
     ArenaMark mark = arena_mark(build->scratch);
     Linker linker = {.build = build,
                      .scratch = build->scratch,
@@ -47,7 +50,7 @@ LinkOutcome link_image(Build *build, const Image *image, bool may_retry) {
                      .program = image->program,
                      .objects = image->objects.items,
                      .placed = ARENA_ARRAY(build->scratch, Placed, image->objects.count)};
-    LinkOutcome outcome = run_steps(&linker, may_retry);
+    LinkOutcome outcome = run_steps(&linker, excess);
     arena_release(build->scratch, mark);
     return outcome;
 }

@@ -6,5 +6,5 @@
 typedef enum { LINK_DONE, LINK_FAILED, LINK_ROM_FULL } LinkOutcome;
 
 // Links what the roots reach, and fills the build's result. Whatever does not fit is a
-// diagnostic, but if `may_retry` a full ROM only returns LINK_ROM_FULL and changes nothing.
-LinkOutcome link_image(Build *build, const Image *image, bool may_retry);
+// diagnostic, but with `excess` a full ROM only returns LINK_ROM_FULL and the bytes that it lacks.
+LinkOutcome link_image(Build *build, const Image *image, uint32_t *excess);

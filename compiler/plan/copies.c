@@ -74,6 +74,7 @@ static void choose_inlining(Plan *plan, RoutineId id) {
         const RoutinePlan *callee = &plan->routines[plan_node(plan, site.node)->value];
         plan->copies[site.node] = 1;
         routine->size += callee->size;
+        purchase_add(&routine->unrolling, callee->unrolling);
         routine->has_loop |= callee->has_loop;
     }
 }
@@ -90,7 +91,8 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
         return;
     float entries = loop.frequency * routine->frequency, best = 0;
     const Processor *cpu = plan->cpu;
-    uint32_t added = 0, round = cpu->cycles.rising_round + 1U;
+    Purchase bought = {0};
+    uint32_t round = cpu->cycles.rising_round + 1U;
     for (uint32_t copies = 2; copies <= MOST_UNROLLED && copies <= loop.trips; copies++) {
         if (loop.trips % copies || loop.body_size * copies > LARGEST_INLINED)
             continue;
@@ -104,10 +106,11 @@ static void choose_unrolling(Plan *plan, RoutinePlan *routine, PlannedLoop loop)
         if (gain > best) {
             best = gain;
             plan->copies[loop.node] = (uint8_t)copies;
-            added = (copies - 1) * loop.body_size;
+            bought = (Purchase){saved * entries, (float)((copies - 1) * loop.body_size)};
         }
     }
-    routine->size += added;
+    routine->size += (uint32_t)bought.bytes;
+    purchase_add(&routine->unrolling, bought);
 }
 
 void plan_copies(Plan *plan) {
@@ -119,4 +122,16 @@ void plan_copies(Plan *plan) {
         for (uint32_t k = 0; unrolls && k < routine->loops.count; k++)
             choose_unrolling(plan, routine, routine->loops.items[k]);
     }
+}
+
+const Plan *plan_for_size(const Plan *plan) {
+    Plan *variant = arena_copy(plan->build->arena, plan, sizeof *plan);
+    variant->goal = GOAL_SIZE;
+    variant->copies = arena_copy(plan->build->arena, plan->copies, plan->program->nodes.count);
+    for (uint32_t i = 0; i < plan->order.count; i++) {
+        const RoutinePlan *routine = &plan->routines[plan->order.items[i]];
+        for (uint32_t k = 0; k < routine->loops.count; k++)
+            variant->copies[routine->loops.items[k].node] = 0;
+    }
+    return variant;
 }

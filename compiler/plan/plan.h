@@ -58,6 +58,15 @@ typedef struct {
     bool is_write;
 } Mention;
 
+// Cycles of the whole run that bytes of code have saved.
+typedef struct {
+    float cycles, bytes;
+} Purchase;
+
+static inline void purchase_add(Purchase *sum, Purchase more) {
+    *sum = (Purchase){sum->cycles + more.cycles, sum->bytes + more.bytes};
+}
+
 // Sizes are estimates, in bytes of code.
 typedef struct {
     bool is_reached, has_asm, has_loop;
@@ -67,8 +76,9 @@ typedef struct {
     uint32_t size;           // with all that is inlined into it
     uint32_t nesting;        // of nodes, down through its deepest callee
     uint32_t call_count;
-    float cycles;    // its own, for each run
-    float frequency; // of its runs, for the whole program
+    float cycles;       // its own, for each run
+    float frequency;    // of its runs, for the whole program
+    Purchase unrolling; // with that of all that is inlined into it
     VECTOR(PlannedCall) calls;
     VECTOR(PlannedLoop) loops; // the innermost ones with a constant count
     VECTOR(Mention) mentions;
@@ -97,6 +107,9 @@ enum { USUAL_TRIPS = 8, ENDLESS_TRIPS = 1000 };
 
 // NULL after a diagnostic.
 Plan *plan_program(Build *build, const Program *program, Goal goal);
+
+// The same layouts and inlining, so that code of both plans can be mixed, but with GOAL_SIZE.
+const Plan *plan_for_size(const Plan *plan);
 
 // Whether the optimizer is on, and `pass` was not disabled.
 bool plan_runs(const Plan *plan, const char *pass);

@@ -1,4 +1,4 @@
-// rom_size_test.c: a program whose fast code would overflow the ROM is compiled for size, unasked.
+// rom_size_test.c: a program whose fast code would overflow the ROM is made smaller, unasked.
 #include "tests/harness/builds.h"
 #include "tests/random/trial.h"
 
@@ -47,6 +47,40 @@ static void what_fits_only_when_small_is_built_small(void **state) {
     arena_free(&arena);
 }
 
+// Each routine has a loop that pays to unroll, and the first runs most often.
+static const char *program_with_loops(Arena *arena, unsigned routines) {
+    Text text = {.arena = arena};
+    text_add(&text, "program Large;\nvar Cells: array[0..255] of byte; Total, Round: byte;\n");
+    for (unsigned i = 0; i < routines; i++)
+        text_printf(&text,
+                    "procedure Step%u(A, B, C, D: byte);\nvar I: byte;\nbegin\n"
+                    "for I := 0 to 7 do Cells[I + %u] := (Cells[I + 100] xor A) + B;\n"
+                    "if C > D then inc(Total, Cells[C]) else dec(Total, D);\nend;\n",
+                    i, i % 100);
+    text_add(&text, "begin\nTotal := 1;\nfor Round := 0 to 19 do Step0(Total, 2, 3, Round);\n");
+    for (unsigned i = 0; i < 2 * routines; i++)
+        text_printf(&text, "Step%u(Total, %u, Total, 9);\n", i / 2, i % 256);
+    text_add(&text, "nes.set_background_color($0F);\nnes.run;\nend.\n");
+    return text.data;
+}
+
+static void a_small_excess_costs_only_some_routines_their_speed(void **state) {
+    (void)state;
+    Arena arena = {0};
+    CompileOptions options = {0};
+    CompileResult sample = harness_build(&arena, program_with_loops(&arena, 4 * SAMPLE), options);
+    unsigned routines = 4 * SAMPLE * ROM_BYTES / harness_used(&sample, "prg") * 21 / 20;
+    const char *source = program_with_loops(&arena, routines);
+    CompileResult result = harness_build(&arena, source, options);
+    CompileResult small = harness_build(&arena, source, FOR_SIZE);
+    assert_true(result.ok && small.ok);
+    assert_in_range(result.cache[CACHED_ROUTINE].misses, routines + 2, routines * 3 / 2);
+    assert_true(harness_symbol(&result, "Step0")->size > harness_symbol(&small, "Step0")->size);
+    TrialOptions trial = {.skipped_builds = ~(1U << BUILD_DEFAULT), .step_limit = STEP_LIMIT};
+    assert_int_equal(trial_run(source, &trial).kind, VERDICT_AGREES);
+    arena_free(&arena);
+}
+
 static void what_never_fits_gets_one_error(void **state) {
     (void)state;
     Arena arena = {0};
@@ -61,6 +95,7 @@ static void what_never_fits_gets_one_error(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_fits_only_when_small_is_built_small),
+        cmocka_unit_test(a_small_excess_costs_only_some_routines_their_speed),
         cmocka_unit_test(what_never_fits_gets_one_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

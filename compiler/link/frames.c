@@ -16,35 +16,35 @@ enum {
 // One overlay for each thread. The arrays are indexed by the routine's ObjectId.
 typedef struct {
     Linker *l;
-    ObjectList ram;
     uint32_t *own, *base;
     uint32_t sizes[THREAD_COUNT];
     uint32_t variable_bytes;
 } Layout;
 
-static Layout layout_new(Linker *l, ObjectList ram) {
-    uint32_t count = l->image->objects.count;
-    return (Layout){.l = l,
-                    .ram = ram,
-                    .own = ARENA_ARRAY(l->scratch, uint32_t, count),
-                    .base = ARENA_ARRAY(l->scratch, uint32_t, count)};
+// `sign` is 1 to add the object, and -1 to take it away.
+static void count_object(Layout *layout, ObjectId id, int sign) {
+    const Linker *l = layout->l;
+    *(object_is_overlaid(l, id) ? &layout->own[l->objects[id].owner] : &layout->variable_bytes) +=
+        (uint32_t)sign * l->placed[id].size;
 }
 
-// Lays out the objects that do or do not want zero page. Returns the bytes that they take.
-static uint32_t lay_out(Layout *layout, bool in_zero_page) {
+// Starts with the objects that do or do not want zero page.
+static Layout layout_new(Linker *l, ObjectList ram, bool in_zero_page) {
+    uint32_t count = l->image->objects.count;
+    Layout layout = {.l = l,
+                     .own = ARENA_ARRAY(l->scratch, uint32_t, count),
+                     .base = ARENA_ARRAY(l->scratch, uint32_t, count)};
+    FOR_EACH_OBJECT (id, ram)
+        count_object(&layout, id, l->placed[id].wants_zero_page == in_zero_page);
+    return layout;
+}
+
+// Returns the bytes that all take.
+static uint32_t lay_out(Layout *layout) {
     const Linker *l = layout->l;
     memset(layout->sizes, 0, sizeof layout->sizes);
-    layout->variable_bytes = 0;
     FOR_EACH_OBJECT (id, l->callees_first)
-        layout->own[id] = layout->base[id] = 0;
-    FOR_EACH_OBJECT (id, layout->ram) {
-        if (l->placed[id].wants_zero_page != in_zero_page)
-            continue;
-        if (object_is_overlaid(l, id))
-            layout->own[l->objects[id].owner] += l->placed[id].size;
-        else
-            layout->variable_bytes += l->placed[id].size;
-    }
+        layout->base[id] = 0;
     for (uint32_t i = l->callees_first.count; i-- > 0;) {
         ObjectId id = l->callees_first.items[i];
         const Placed *placed = &l->placed[id];
@@ -61,9 +61,9 @@ static uint32_t lay_out(Layout *layout, bool in_zero_page) {
 }
 
 void frames_overlay(Linker *l, ObjectList ram) {
-    Layout layout = layout_new(l, ram);
     for (int in_zero_page = 0; in_zero_page < 2; in_zero_page++) {
-        lay_out(&layout, in_zero_page);
+        Layout layout = layout_new(l, ram, in_zero_page);
+        lay_out(&layout);
         for (Thread thread = 0; thread < THREAD_COUNT; thread++)
             l->overlays[thread][in_zero_page].size = layout.sizes[thread];
         FOR_EACH_OBJECT (id, ram) {
@@ -76,9 +76,14 @@ void frames_overlay(Linker *l, ObjectList ram) {
     }
 }
 
-static void choose(const Linker *l, ObjectList list, uint32_t count) {
-    for (uint32_t i = 0; i < list.count; i++)
-        l->placed[list.items[i]].wants_zero_page = i < count;
+// Changes the choice from the first `before` of `list` to the first `count`, and lays that out.
+static uint32_t choose(Layout *layout, ObjectList list, uint32_t before, uint32_t count) {
+    bool adds = count > before;
+    for (uint32_t i = adds ? before : count; i < (adds ? count : before); i++) {
+        layout->l->placed[list.items[i]].wants_zero_page = adds;
+        count_object(layout, list.items[i], adds ? 1 : -1);
+    }
+    return lay_out(layout);
 }
 
 // `layout` has all the candidates in zero page.
@@ -106,17 +111,17 @@ static void sort_candidates(const Layout *layout, ObjectList *candidates) {
 
 // Chooses the longest prefix of `candidates` that fits, and removes it and the next one.
 static uint32_t choose_prefix(Layout *layout, ObjectList *candidates, uint32_t room) {
-    uint32_t fits = 0, fails = candidates->count + 1;
+    uint32_t fits = 0, fails = candidates->count + 1, chosen = 0;
     while (fails - fits > 1) {
         uint32_t middle = (fits + fails) / 2;
-        choose(layout->l, *candidates, middle);
-        *(lay_out(layout, true) <= room ? &fits : &fails) = middle;
+        *(choose(layout, *candidates, chosen, middle) <= room ? &fits : &fails) = middle;
+        chosen = middle;
     }
-    choose(layout->l, *candidates, fits);
+    uint32_t used = choose(layout, *candidates, chosen, fits);
     uint32_t done = fits < candidates->count ? fits + 1 : fits;
     candidates->items += done;
     candidates->count -= done;
-    return lay_out(layout, true);
+    return used;
 }
 
 static void drop_larger(const Linker *l, ObjectList *candidates, uint32_t size) {
@@ -166,15 +171,13 @@ uint32_t frames_choose_zero_page(Linker *l, ObjectList ram, uint32_t room) {
         if (!placed->needs_zero_page && placed->size <= room && l->objects[id].alignment <= 1)
             VECTOR_PUSH(l->scratch, candidates, id);
     }
-    Layout layout = layout_new(l, ram);
-    choose(l, candidates, candidates.count);
-    uint32_t used = lay_out(&layout, true);
+    Layout layout = layout_new(l, ram, true);
+    uint32_t used = choose(&layout, candidates, 0, candidates.count);
     if (used <= room)
         return used;
 
     sort_candidates(&layout, &candidates);
-    choose(l, candidates, 0);
-    used = lay_out(&layout, true);
+    used = choose(&layout, candidates, candidates.count, 0);
     ObjectList left = candidates;
     if (left.count)
         left.items = arena_copy(l->scratch, left.items, left.count * sizeof(ObjectId));

@@ -23,6 +23,9 @@ export function find(id, kind) {
   return /** @type {Kind} */ (element);
 }
 
+/** With commas between the thousands. */
+export const figure = new Intl.NumberFormat("en").format;
+
 /** @param {Uint8Array} bytes */
 const urlOf = (bytes) => URL.createObjectURL(new Blob([bytes.slice()]));
 

@@ -94,12 +94,12 @@ export class Editor {
    * @param {string} text
    */
   #newState(name, text) {
-    const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+    const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
     const listener = EditorView.updateListener.of(({ state, docChanged }) => {
       const file = this.#files.get(name);
       if (file) file.state = state;
       if (!file || !docChanged) return;
-      file.bytes = fromText(state.doc.sliceString(0, state.doc.length, lineEnd));
+      file.bytes = fromText(state.doc.sliceString(0, state.doc.length, lineEnd), file.bytes);
       this.#onEdit(name, file.bytes);
     });
     return EditorState.create({

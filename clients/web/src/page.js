@@ -2,8 +2,9 @@
 import { Builder } from "./builder.js";
 import { fromBase64 } from "./bytes.js";
 import { Controls } from "./controls.js";
-import { download, find, make, messageOf, notify, picture } from "./dom.js";
+import { download, find, make, messageOf, notify } from "./dom.js";
 import { Editor } from "./editor.js";
+import { showAsset, showFileList } from "./files.js";
 import { Player } from "./player.js";
 import { cleanName, MANIFEST, newProject, renameFile, sameName } from "./project.js";
 import { ServiceError } from "./protocol.js";
@@ -57,8 +58,7 @@ function finishBuild(ok, found) {
   diagnostics = found;
   find("download-rom", HTMLButtonElement).disabled = !ok;
   for (const id of ["play", "restart"]) find(id, HTMLButtonElement).disabled = !rom;
-  showFileList();
-  markOpenFile();
+  showDiagnostics();
 }
 
 function noteChange() {
@@ -68,21 +68,9 @@ function noteChange() {
   builder.schedule();
 }
 
-function markOpenFile() {
+function showDiagnostics() {
+  showFileList(project, diagnostics, openFile);
   if (!find("editor").hidden) editor.mark(diagnostics.filter(({ file }) => file === project.open));
-}
-
-function showFileList() {
-  /** @param {string} name */
-  const rank = (name) => (/\.nsp$/i.test(name) ? 0 : 1);
-  const names = [...project.files.keys()].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
-  const buttons = names.map((name) => {
-    const own = diagnostics.filter(({ file }) => file === name).map(({ severity }) => severity);
-    const className = own.includes("error") ? "error" : (own[0] ?? "");
-    const ariaCurrent = `${name === project.open}`;
-    return make("button", { className, ariaCurrent, onclick: () => openFile(name) }, name);
-  });
-  find("files").replaceChildren(...buttons.map((button) => make("li", {}, button)));
 }
 
 /** @param {string} name */
@@ -92,15 +80,10 @@ function openFile(name) {
   project.open = name;
   find("editor").hidden = !isText;
   find("asset").hidden = isText;
-  find("asset").replaceChildren(
-    `${name}: ${bytes.length.toLocaleString("en")} bytes, not UTF-8 text. `,
-    "Drop a file of this name to replace it.",
-    /\.png$/i.test(name) ? picture(bytes, name) : "",
-  );
+  if (!isText) showAsset(name, bytes);
   for (const id of ["rename-file", "delete-file"])
     find(id, HTMLButtonElement).disabled = name === MANIFEST;
-  showFileList();
-  markOpenFile();
+  showDiagnostics();
 }
 
 /** @param {Diagnostic} diagnostic */

@@ -1,5 +1,5 @@
 // A project is named files. Its nescd.json means what it means to nescd-client.
-import { fromText, toText } from "./bytes.js";
+import { fromText, toRoughText, toText } from "./bytes.js";
 import { messageOf } from "./dom.js";
 
 /**
@@ -23,23 +23,28 @@ export function cleanName(name) {
   return parts.join("/");
 }
 
+/** @param {string} name */
+const folded = (name) => name.normalize().toLowerCase();
+
 /**
- * The file that `name` would collide with on a disk that ignores letter case, if any.
+ * The file that `name` would collide with on a disk that ignores letter case and how accents are
+ * composed, if any.
  * @param {Files} files
  * @param {string} name
  */
 export function sameName(files, name) {
-  return [...files.keys()].find((other) => other.toLowerCase() === name.toLowerCase());
+  const wanted = folded(name);
+  return files.has(name) ? name : [...files.keys()].find((other) => folded(other) === wanted);
 }
 
 /** @param {Files} files */
+const topSources = (files) => [...files].filter(([name]) => /^[^/]*\.nsp$/i.test(name));
+
+/** @param {Files} files */
 function programsIn(files) {
-  const sources = [...files].filter(([name]) => /^[^/]*\.nsp$/i.test(name));
-  return sources
-    .filter(([, bytes]) =>
-      /^\s*program\b/i.test(new TextDecoder().decode(bytes).replace(COMMENTS, " ")),
-    )
-    .map(([name]) => name);
+  return topSources(files).filter(([, bytes]) =>
+    /^\s*program\b/i.test(toRoughText(bytes).replace(COMMENTS, " ")),
+  );
 }
 
 /** @param {Files} files */
@@ -51,9 +56,11 @@ export const isProject = (files) => files.has(MANIFEST) || programsIn(files).len
  */
 function readManifest(files) {
   const bytes = files.get(MANIFEST);
+  const text = bytes ? toText(bytes) : "{}";
+  if (text === null) throw new Error(`${MANIFEST} is not in UTF-8. Save it again as that.`);
   let manifest;
   try {
-    manifest = bytes ? JSON.parse(toText(bytes) ?? "") : {};
+    manifest = JSON.parse(text);
   } catch (error) {
     throw new Error(`${MANIFEST}: ${messageOf(error)}`);
   }
@@ -67,11 +74,11 @@ function readManifest(files) {
 
 /** @param {Files} files */
 function findEntry(files) {
-  const sources = [...files.keys()].filter((name) => /^[^/]*\.nsp$/i.test(name));
+  const sources = topSources(files);
   const programs = sources.length === 1 ? sources : programsIn(files);
   if (programs.length !== 1)
     throw new Error(`Name the program in ${MANIFEST}, as in { "entry": "main.nsp" }.`);
-  return programs[0];
+  return programs[0][0];
 }
 
 /**
@@ -114,7 +121,7 @@ export function renameFile(files, from, to) {
   const bytes = files.get(from) ?? new Uint8Array();
   files.delete(from);
   files.set(to, bytes);
-  const manifest = toText(files.get(MANIFEST) ?? new Uint8Array());
-  if (manifest?.includes(JSON.stringify(from)))
-    files.set(MANIFEST, fromText(manifest.split(JSON.stringify(from)).join(JSON.stringify(to))));
+  const manifest = files.get(MANIFEST) ?? new Uint8Array();
+  const parts = toText(manifest)?.split(JSON.stringify(from)) ?? [];
+  if (parts.length > 1) files.set(MANIFEST, fromText(parts.join(JSON.stringify(to)), manifest));
 }

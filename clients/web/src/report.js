@@ -1,6 +1,6 @@
 // Shows a build's result: its problems, the bars and the blocks.
 import { fromBase64 } from "./bytes.js";
-import { find, make, picture } from "./dom.js";
+import { figure, find, make, picture } from "./dom.js";
 
 /**
  * @typedef {import("./protocol.js").Diagnostic} Diagnostic
@@ -15,9 +15,6 @@ const BARS = [
   { key: "vblank_cycles", label: "VBlank", unit: "cycles", warnsAt: 1 },
 ];
 const NEARLY_FULL = 0.9;
-
-/** @param {number} value */
-const figure = (value) => value.toLocaleString("en");
 
 /**
  * @param {string} text
@@ -77,6 +74,17 @@ function blockRows(blocks) {
 }
 
 /**
+ * The table is long and seldom open, so it is filled only then.
+ * @param {import("./protocol.js").Block[]} blocks
+ */
+function showBlocks(blocks) {
+  const section = find("block-section", HTMLDetailsElement);
+  const fill = () => section.open && find("blocks").replaceChildren(...blockRows(blocks));
+  section.ontoggle = fill;
+  fill();
+}
+
+/**
  * Figures that the result lacks stay as they were, dimmed.
  * @param {Result} result
  * @param {(diagnostic: Diagnostic) => void} goTo
@@ -91,5 +99,5 @@ export function showResult(result, goTo) {
   const bars = usageRows(result.usage ?? {});
   find("figures").classList.toggle("stale", !bars.length);
   if (bars.length) find("usage").replaceChildren(...bars);
-  if (result.blocks?.length) find("blocks").replaceChildren(...blockRows(result.blocks));
+  if (result.blocks?.length) showBlocks(result.blocks);
 }

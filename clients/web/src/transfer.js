@@ -1,5 +1,6 @@
 // Files on their way in, from a drop or the file chooser, and a project on its way out.
-import { unzipSync, zipSync } from "fflate";
+import { strToU8, unzipSync, zipSync } from "fflate";
+import { toText } from "./bytes.js";
 import { cleanName, isProject } from "./project.js";
 
 /**
@@ -13,10 +14,21 @@ const MAX_FILES = 1024;
 const MAX_MEBIBYTES = 11;
 const LEFT_OUT = /(^|\/)(\.[^/.][^/]*|node_modules|__MACOSX)(\/|$)|\.nes$/i;
 
+/**
+ * PowerShell's zips have backslashes, and those of macOS have UTF-8 that they do not declare.
+ * @param {string} name
+ */
+function memberName(name) {
+  const decoded = /[^\0-\xff]/.test(name) ? name : toText(strToU8(name, true));
+  return (decoded ?? name).replaceAll("\\", "/");
+}
+
 /** Collects files, and refuses too many before it has read them. */
 class Intake {
   /** @type {Files} */
   files = new Map();
+  /** @type {[string, File][]} */
+  unread = [];
   count = 0;
   size = 0;
 
@@ -38,13 +50,29 @@ class Intake {
    */
   async addFile(name, file) {
     if (!this.admits(name, file.size)) return;
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    if (!/^[^/]*\.zip$/i.test(name)) return void this.files.set(cleanName(name), bytes);
-    const members = unzipSync(bytes, { filter: (one) => this.admits(one.name, one.originalSize) });
-    const isFlat = isProject(new Map(Object.entries(members)));
-    const folder = isFlat ? `${name.slice(0, -".zip".length)}/` : "";
-    for (const [member, content] of Object.entries(members))
-      this.files.set(cleanName(folder + member), content);
+    if (/^[^/]*\.zip$/i.test(name)) this.addZip(name, new Uint8Array(await file.arrayBuffer()));
+    else this.unread.push([cleanName(name), file]);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Uint8Array} bytes
+   */
+  addZip(name, bytes) {
+    const unpacked = unzipSync(bytes, {
+      filter: (one) => this.admits(memberName(one.name), one.originalSize),
+    });
+    const members = new Map(Object.entries(unpacked).map(([key, one]) => [memberName(key), one]));
+    const folder = isProject(members) ? `${name.slice(0, -".zip".length)}/` : "";
+    for (const [member, content] of members) this.files.set(cleanName(folder + member), content);
+  }
+
+  /** As one blob, since each read is a slow trip to the browser's own process. */
+  async readAll() {
+    const all = await new Blob(this.unread.map(([, file]) => file)).arrayBuffer();
+    let start = 0;
+    for (const [name, { size }] of this.unread)
+      this.files.set(name, new Uint8Array(all.slice(start, (start += size))));
   }
 
   /** @param {FileSystemEntry} entry */
@@ -73,7 +101,8 @@ export async function receive(sources) {
   const intake = new Intake();
   for (const source of sources)
     await (source instanceof File ? intake.addFile(source.name, source) : intake.addEntry(source));
-  // Files are read side by side, and so arrive in any order.
+  await intake.readAll();
+  // Folders are walked side by side, so files arrive in any order.
   const all = [...intake.files].sort(([a], [b]) => (a < b ? -1 : 1));
   if (!all.length) throw new Error("Nothing was added: ROMs and hidden files are left out.");
   const [folder] = all[0][0].split("/");

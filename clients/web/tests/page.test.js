@@ -138,7 +138,9 @@ test("the page needs no token, and a build does", async () => {
   await page.fill("#token", token);
   await built();
   assert.match(await page.textContent("#usage"), /ROM[\d,]+ \/ .*RAM.*VBlank.*cycles/);
-  assert.match(await page.textContent("#blocks"), /nes\./);
+  await page.click("summary");
+  await page.locator("#blocks", { hasText: "nes." }).waitFor();
+  await page.click("summary");
 });
 
 test("files that the server lacks are sent again", async () => {
@@ -266,6 +268,60 @@ test("a dropped folder comes back as a project that the client builds alike", as
   await page.setInputFiles("#picker", join(folder, "saved.zip"));
   await listed("src/main.nsp");
   await built();
+});
+
+test("sources in other encodings build as in the client, and keep their bytes", async () => {
+  const utf16 = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+  const main = PROGRAM.replace("Lamp;", "Lamp; uses Old, Big, Mac; { 🎮 }")
+    .replace("nes.run", "nes.print(1, 1, Word1); nes.run")
+    .replaceAll("\n", "\r\n");
+  const unit = (name, body = "") => `unit ${name}; interface ${body} implementation end.`;
+  const files = {
+    "main.nsp": utf16(main),
+    "old.nsp": Buffer.from(unit("Old", "const Word1: array of byte = 'café';"), "latin1"),
+    "big.nsp": utf16(unit("Big")).swap16(),
+    "mac.nsp": Buffer.from(`\uFEFF${unit("Mac")}\r`),
+  };
+  write(Object.fromEntries(Object.entries(files).map(([name, one]) => [`saved/${name}`, one])));
+  await drop("saved");
+  await listed("old.nsp");
+  await built();
+  const cwd = join(folder, "saved");
+  execFileSync(join(BUILD, "nescd-client"), ["build", "-o", "a.nes"], { cwd, stdio: "ignore" });
+  assert.deepEqual(await download("Download ROM"), fs.readFileSync(join(cwd, "a.nes")));
+
+  await click("old.nsp");
+  assert.match(await page.textContent("#asset"), /save it as UTF-8/);
+  for (const name of ["main.nsp", "big.nsp", "mac.nsp"]) {
+    await click(name);
+    await page.locator(".cm-content").press("Control+End");
+    await page.keyboard.insertText("//é");
+  }
+  const edited = {
+    ...files,
+    "main.nsp": utf16(`${main}//é`),
+    "big.nsp": utf16(`${unit("Big")}//é`).swap16(),
+    "mac.nsp": Buffer.from(`${files["mac.nsp"]}//é`),
+  };
+  const saved = unzipSync(await download("Download project"));
+  for (const [name, bytes] of Object.entries(edited))
+    assert.deepEqual(Buffer.from(saved[`saved/${name}`]), bytes, name);
+});
+
+test("zips of Windows and macOS open as projects", async () => {
+  const [main, nothing] = [Buffer.from(PROGRAM), new Uint8Array()];
+  const mac = Buffer.from(zipSync({ "mac/main.nsp": main, "mac/e__.txt": nothing }));
+  const undeclared = Buffer.from("e\u0301").toString("latin1");
+  write({
+    "windows.zip": zipSync({ "win\\": nothing, "win\\.git\\a": nothing, "win\\main.nsp": main }),
+    "mac.zip": Buffer.from(mac.toString("latin1").replaceAll("e__", undeclared), "latin1"),
+  });
+  for (const [zip, name, others] of [["windows", "win", []], ["mac", "mac", ["e\u0301.txt"]]]) {
+    await drop(`${zip}.zip`);
+    await page.locator("#project-name", { hasText: name }).waitFor();
+    await built();
+    assert.deepEqual(await fileNames(), ["main.nsp", ...others, "nescd.json"]);
+  }
 });
 
 test("a name that leaves the project, and a huge file, are refused whole", async () => {

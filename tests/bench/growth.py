@@ -1,7 +1,8 @@
 """Whether time or memory grows faster than the input, for each thing that a project has many of.
 
 The client runs on one of the thing, on the usual number, and on ten times that. What the first run
-takes is a fixed cost, and does not count. Arguments pick some things by their names.
+takes is a fixed cost, and does not count. Growth is the cost of each further one among the many,
+over that among the usual number, times ten. Arguments pick some things by their names.
 """
 
 import sys
@@ -14,18 +15,21 @@ from cold_build import CLIENT, cpu_milliseconds, peak_mebibytes
 
 RUNS, RUNS_IN_DOUBT = 7, 41
 # Ten times, with room for the processor's caches and for arrays that double.
-MOST_GROWTH = 15
+MOST_GROWTH = 13
 NOISE = 0.08  # of the fixed cost
 
 
 @dataclass(frozen=True)
 class Costs:
+    count: int
     one: float
     usual: float
     tenfold: float
 
     def growth(self) -> float:
-        return (self.tenfold - self.one) / (max(self.usual - self.one, 0) + NOISE * self.one)
+        among_usual = (max(self.usual - self.one, 0) + NOISE * self.one) / (self.count - 1)
+        among_many = (self.tenfold - self.one) / (10 * self.count - 1)
+        return 10 * among_many / among_usual
 
 
 def measure(thing: inputs.Counted, scratch: Path, repeats: int) -> tuple[Costs, Costs]:
@@ -36,7 +40,7 @@ def measure(thing: inputs.Counted, scratch: Path, repeats: int) -> tuple[Costs, 
         runs.append(([str(CLIENT), *project.command, str(folder)], int(not project.builds)))
     rounds = [[cpu_milliseconds(*run) for run in runs] for _ in range(repeats)]
     times = (min(column) for column in zip(*rounds, strict=True))
-    return Costs(*times), Costs(*(peak_mebibytes(*run) for run in runs))
+    return Costs(thing.usual, *times), Costs(thing.usual, *(peak_mebibytes(*run) for run in runs))
 
 
 def grows_in_step(name: str, thing: inputs.Counted) -> bool:

@@ -3,6 +3,7 @@
 // A routine is made in about the time that a trip to the front process or a row in SQLite takes, so
 // only whole groups travel. A group goes by its file's name without folders, and also keeps entries
 // that were used earlier, for an undo, another branch, or another program with a file of that name.
+// The files of a program that has very many share a few groups, by a hash of their names.
 //
 //     group = peak:8 { digest:32 size:4 value }    least recently used first
 #include "daemon/store.h"
@@ -11,6 +12,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 enum {
     MEMBER_HEADER = DIGEST_SIZE + sizeof(uint32_t),
@@ -18,6 +21,8 @@ enum {
     FILE_SPARE = 64 << 10,
     RUNTIME_SPARE = 512 << 10,
     RESTING_SIZE = 4 << 20, // of the groups that the last build did not name
+    MANY_FILES = 48,
+    SHARED_GROUPS = 16,
 };
 
 // No file has this name.
@@ -48,7 +53,9 @@ struct Store {
     void *index; // a search tree of the groups' names
     List groups; // least recently named first
     uint64_t build;
-    bool has_changes;
+    bool has_changes, has_many_files;
+    Blob *missed_key; // the latest, which as a rule is put next
+    Digest missed_digest;
 };
 
 static int compare_digests(const void *a, const void *b) {
@@ -81,12 +88,17 @@ static Member *add_member(Group *group, const Digest *digest, Bytes value, Blob 
     return member;
 }
 
+static void free_member(void *digest) {
+    Member *member = (Member *)((char *)digest - offsetof(Member, digest));
+    blob_release(member->holder);
+    free(member);
+}
+
 static void drop_member(Group *group, Member *member) {
     tdelete(&member->digest, &group->index, compare_digests);
     list_remove(&group->members, &member->link);
     group->size -= size_of(member);
-    blob_release(member->holder);
-    free(member);
+    free_member(&member->digest);
 }
 
 static void use_member(const Store *store, Group *group, Member *member) {
@@ -140,18 +152,14 @@ static void save_group(const Store *store, Group *group) {
 }
 
 static void drop_group(Store *store, Group *group) {
-    for (Link *link = group->members.first, *next; link; link = next) {
-        next = link->next;
-        drop_member(group, LINKED(Member, link));
-    }
+    tdestroy(group->index, free_member);
     tdelete(&group->name, &store->index, compare_names);
     list_remove(&store->groups, &group->link);
     free(group);
 }
 
 // Makes it if need be.
-static Group *find_group(Store *store, const char *file) {
-    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+static Group *find_group(Store *store, const char *name) {
     char **node = tfind(&name, &store->index, compare_names);
     if (node)
         return (Group *)(*node - offsetof(Group, name));
@@ -163,24 +171,37 @@ static Group *find_group(Store *store, const char *file) {
     return group;
 }
 
+static Group *group_of_file(Store *store, const char *file) {
+    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+    if (!store->has_many_files)
+        return find_group(store, name);
+    char letter = (char)('a' + XXH3_64bits(name, strlen(name)) % SHARED_GROUPS);
+    return find_group(store, (char[]){'/', letter, '\0'});
+}
+
 static Group *group_for(Store *store, CachedKind kind, const char *file) {
-    return find_group(store, kind == CACHED_RUNTIME_BLOCK ? runtime_name : file);
+    return kind == CACHED_RUNTIME_BLOCK ? find_group(store, runtime_name)
+                                        : group_of_file(store, file);
 }
 
 // The group's own key has the compiler's digest, so a member's can do without.
-static Digest digest_key(CachedKind kind, Bytes key) {
-    Digest digest = digest_of(key);
+static Digest of_kind(Digest digest, CachedKind kind) {
     digest.bytes[0] ^= (uint8_t)kind;
     return digest;
 }
 
 static bool get_entry(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value) {
-    Group *group = group_for(context, kind, file);
-    Digest digest = digest_key(kind, key);
+    Store *store = context;
+    Group *group = group_for(store, kind, file);
+    Digest plain = digest_of(key), digest = of_kind(plain, kind);
     Member *member = find_member(group, &digest);
     if (member) {
-        use_member(context, group, member);
+        use_member(store, group, member);
         *value = member->value;
+    } else {
+        blob_release(store->missed_key);
+        store->missed_key = blob_new(key.data, key.size);
+        store->missed_digest = plain;
     }
     return member;
 }
@@ -188,7 +209,10 @@ static bool get_entry(void *context, CachedKind kind, const char *file, Bytes ke
 static void put_entry(void *context, CachedKind kind, const char *file, Bytes key, Bytes value) {
     Store *store = context;
     Group *group = group_for(store, kind, file);
-    Digest digest = digest_key(kind, key);
+    const Blob *missed = store->missed_key;
+    bool was_missed =
+        key.size && missed && missed->size == key.size && !memcmp(missed->data, key.data, key.size);
+    Digest digest = of_kind(was_missed ? store->missed_digest : digest_of(key), kind);
     Member *old = find_member(group, &digest);
     if (old)
         drop_member(group, old);
@@ -207,6 +231,7 @@ void store_close(Store *store) {
         next = link->next;
         drop_group(store, LINKED(Group, link));
     }
+    blob_release(store->missed_key);
     free(store);
 }
 
@@ -215,9 +240,11 @@ const CompilerCache *store_begin(Store *store, const CompileRequest *request, bo
     VECTOR(Group *) wanted = {0};
     VECTOR(Digest) keys = {0};
     store->build++;
+    store->has_many_files = request->file_count > MANY_FILES;
     for (size_t i = 0; i <= request->file_count; i++) {
         bool is_file = i < request->file_count;
-        Group *group = find_group(store, is_file ? request->files[i].name : runtime_name);
+        Group *group = is_file ? group_of_file(store, request->files[i].name)
+                               : find_group(store, runtime_name);
         // The runtime's group is large, and soon has all that a tenant's programs use.
         if (!group->build || (is_behind && is_file && group->build != store->build)) {
             VECTOR_PUSH(&arena, wanted, group); // NOLINT(bugprone-sizeof-expression)

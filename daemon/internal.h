@@ -7,7 +7,6 @@
 // Of the sources that decide how the cache's values are laid out.
 extern const char service_digest[];
 
-bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes);
 bool digest_from_hex(const char *text, Digest *digest);
 
 // A digest of the compiler, a purpose and a row of fields, each with its length.

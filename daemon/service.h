@@ -67,6 +67,7 @@ const char *options_to_json(Arena *arena, const CompileOptions *options);
 // Appends a quoted JSON string. Bytes that are not UTF-8 become U+FFFD.
 void text_add_json(Text *text, const char *string);
 void text_add_base64(Text *text, Bytes bytes);
+bool bytes_from_base64(Arena *arena, Bytes text, Bytes *bytes);
 
 typedef struct {
     char text[2 * DIGEST_SIZE + 1];

@@ -52,7 +52,7 @@ Status backend_build(Invocation *invocation, const Order *order, BuildResult *re
     Remote remote;
     Status status = remote_open(invocation, &remote);
     if (!status && remote.address) {
-        bool built = remote_build(&remote, order->request, order->novelty,
+        bool built = remote_build(&remote, order->request, order->is_new,
                                   command_value(invocation, "compiler"), result);
         remote_close(&remote);
         if (built)

@@ -5,8 +5,8 @@
 
 typedef struct {
     const CompileRequest *request;
-    Cache *cache; // for a local build, if $NESCD_CACHE names none; may be NULL
-    Novelty novelty;
+    Cache *cache;       // for a local build, if $NESCD_CACHE names none; may be NULL
+    const bool *is_new; // by file: a guess at whether a server has never seen it
 } Order;
 
 // Both print why they fail. A program with errors is a result, not a failure.

@@ -64,16 +64,13 @@ static void print_diagnostics(Arena *arena, const Job *job) {
         terminal_note("the build failed%s", compiled->diagnostics.count ? " on its warnings" : "");
 }
 
-static bool is_later(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 // A file that changed after the last ROM was written is taken to be new to a server.
-static bool is_new_file(const void *context, size_t index) {
-    const Job *job = context;
-    struct stat rom, file;
-    return !stat(job->project.output, &rom) && !stat(job->gathered.paths.items[index], &file) &&
-           is_later(file.st_ctim, rom.st_mtim);
+static const bool *guess_new_files(Arena *arena, const Job *job) {
+    Stamp rom = stamp_of(job->project.output);
+    bool *is_new = ARENA_ARRAY(arena, bool, job->gathered.stamps.count);
+    for (uint32_t i = 0; rom.mode && i < job->gathered.stamps.count; i++)
+        is_new[i] = job->gathered.stamps.items[i].changed > rom.changed;
+    return is_new;
 }
 
 static Status compile(Invocation *invocation, Job *job) {
@@ -84,8 +81,8 @@ static Status compile(Invocation *invocation, Job *job) {
         VECTOR_PUSH(invocation->arena, job->result.compiled.diagnostics,
                     gathered->refusals.items[i]);
     if (gathered->refusals.count == 0) {
-        Status status = backend_build(
-            invocation, &(Order){&gathered->request, job->cache, {job, is_new_file}}, &job->result);
+        Order order = {&gathered->request, job->cache, guess_new_files(invocation->arena, job)};
+        Status status = backend_build(invocation, &order, &job->result);
         if (status)
             return status;
     }

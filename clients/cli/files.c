@@ -134,20 +134,35 @@ static const char *resolve_folder(Sandbox *sandbox, const char *folder) {
     return real;
 }
 
-int sandbox_check(Sandbox *sandbox, const char *path) {
+// `is_plain` says that the path is known to end in a regular file, and so in no link.
+static int check(Sandbox *sandbox, const char *path, bool is_plain) {
     ArenaMark mark = arena_mark(sandbox->arena);
     const char *name = path_name(path), *folder = path_folder(sandbox->arena, path);
-    const char *real = strcmp(name, "..") == 0
-                           ? resolve(sandbox, path)
-                           : follow(sandbox, resolve_folder(sandbox, folder), name, &(unsigned){0});
+    bool climbs = strcmp(name, "..") == 0;
+    const char *real = climbs ? resolve(sandbox, path) : resolve_folder(sandbox, folder);
+    if (!climbs && !is_plain)
+        real = follow(sandbox, real, name, &(unsigned){0});
     int error = real && holds(sandbox, real) ? 0 : FILE_OUTSIDE;
     arena_release(sandbox->arena, mark);
     return error;
 }
 
+int sandbox_check(Sandbox *sandbox, const char *path) {
+    return check(sandbox, path, false);
+}
+
+static Stamp stamp_from(const char *path, const struct stat *status) {
+    return (Stamp){path,
+                   status->st_dev,
+                   status->st_ino,
+                   status->st_size,
+                   status->st_ctim.tv_sec * INT64_C(1000000000) + status->st_ctim.tv_nsec,
+                   status->st_mode};
+}
+
 Stamp stamp_of(const char *path) {
-    Stamp stamp = {.path = path};
-    return stat(path, &stamp.status) ? (Stamp){.path = path} : stamp;
+    struct stat status;
+    return stat(path, &status) ? (Stamp){.path = path} : stamp_from(path, &status);
 }
 
 void sandbox_stamp(Sandbox *sandbox, const char *path) {
@@ -164,6 +179,8 @@ int file_read_descriptor(Arena *arena, int file, size_t expected, size_t limit, 
         size += (size_t)count;
         if (size > limit)
             return EFBIG;
+        if (size == expected) // though there was room for more
+            break;
         if (size + 1 == capacity) {
             capacity = capacity * 2 + BUFSIZ;
             data = memcpy(arena_take(arena, capacity), data, size);
@@ -174,25 +191,33 @@ int file_read_descriptor(Arena *arena, int file, size_t expected, size_t limit, 
     return 0;
 }
 
+// Done before opening, which can block on a pipe or act on a device.
+static int examine(Sandbox *sandbox, const char *path, PathOrigin origin, Stamp *stamp) {
+    struct stat status;
+    bool is_plain = lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int error = is_plain || stat(path, &status) == 0 ? 0 : errno;
+    *stamp = error ? (Stamp){.path = path} : stamp_from(path, &status);
+    if (sandbox->keeps_stamps)
+        VECTOR_PUSH(sandbox->arena, sandbox->stamps, *stamp);
+    // This answer comes first, so that none tells what exists outside.
+    if (origin == NAMED_BY_PROJECT && check(sandbox, path, is_plain))
+        return FILE_OUTSIDE;
+    bool is_readable = origin == NAMED_BY_PROJECT ? S_ISREG(stamp->mode) : !S_ISDIR(stamp->mode);
+    return error || is_readable ? error : FILE_NOT_REGULAR;
+}
+
 int sandbox_read(Sandbox *sandbox, const char *path, PathOrigin origin, size_t limit,
                  Bytes *content) {
-    sandbox_stamp(sandbox, path);
-    // Checked first, so that the answer does not tell what exists outside.
-    int error = origin == NAMED_BY_PROJECT ? sandbox_check(sandbox, path) : 0;
+    const Stamp *stamp = &sandbox->last_read;
+    int error = examine(sandbox, path, origin, &sandbox->last_read);
     if (error)
         return error;
-    // Checked before opening, which can block on a pipe or act on a device.
-    struct stat status;
-    if (stat(path, &status))
-        return errno;
-    if (S_ISDIR(status.st_mode) || (origin == NAMED_BY_PROJECT && !S_ISREG(status.st_mode)))
-        return FILE_NOT_REGULAR;
-    if ((uint64_t)status.st_size > limit)
+    if ((uint64_t)stamp->size > limit)
         return EFBIG;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (file < 0)
         return errno;
-    error = file_read_descriptor(sandbox->arena, file, (size_t)status.st_size, limit, content);
+    error = file_read_descriptor(sandbox->arena, file, (size_t)stamp->size, limit, content);
     close(file);
     return error;
 }

@@ -8,10 +8,14 @@
 
 typedef VECTOR(const char *) NameList;
 
-// What a path looked like when it was consulted. `status` is zero if it was missing.
+// What a path looked like when it was consulted. All else is zero if it was missing.
 typedef struct {
     const char *path;
-    struct stat status;
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    int64_t changed; // in nanoseconds
+    mode_t mode;
 } Stamp;
 
 typedef struct {
@@ -19,6 +23,7 @@ typedef struct {
     NameList folders; // real paths, inside which the project may name files
     bool keeps_stamps;
     VECTOR(Stamp) stamps; // of every path that was read, listed or looked for
+    Stamp last_read;
     char last_folder[PATH_MAX], last_real[PATH_MAX]; // the latest that was resolved
 } Sandbox;
 

@@ -144,7 +144,7 @@ static int read_file(Gatherer *g, const char *key, const char *path, PathOrigin 
     g->total_bytes += file.content.size;
     VECTOR_PUSH(g->arena, g->files, file);
     table_put(g->arena, &g->positions, OF_FILE, string_bytes(key), g->files.count);
-    VECTOR_PUSH(g->arena, g->gathered->paths, path);
+    VECTOR_PUSH(g->arena, g->gathered->stamps, g->project->sandbox.last_read);
     return 0;
 }
 

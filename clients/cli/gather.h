@@ -4,7 +4,7 @@
 
 typedef struct {
     CompileRequest request;
-    NameList paths; // where each of the request's files lies
+    VECTOR(Stamp) stamps; // of each of the request's files
     // Files that exist but may not or cannot be read. With any, the request is not to be built.
     VECTOR(Diagnostic) refusals;
 } Gathered;

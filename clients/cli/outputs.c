@@ -1,8 +1,8 @@
 // outputs.c: names the output files, and refuses names that would destroy something.
 #include "clients/cli/outputs.h"
 #include "compiler/base/build.h"
+#include "daemon/service.h"
 
-#include <nettle/base64.h>
 #include <string.h>
 
 // What each kind of --emit may write. The result's suffixes may come from a server.
@@ -25,12 +25,7 @@ static Bytes content_of(Arena *arena, const char *suffix, const char *text) {
     Bytes content = string_bytes(text);
     if (!text_ends_with(suffix, ".png"))
         return content;
-    uint8_t *decoded = arena_take(arena, BASE64_DECODE_LENGTH(content.size) + 1);
-    size_t size = 0;
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
-    bool is_sound = base64_decode_update(&decoder, &size, decoded, content.size, text);
-    return (Bytes){decoded, is_sound ? size : 0};
+    return bytes_from_base64(arena, content, &content) ? content : string_bytes("");
 }
 
 static OutputFile beside(Arena *arena, const char *rom, const char *suffix, const char *text) {
@@ -40,13 +35,12 @@ static OutputFile beside(Arena *arena, const char *rom, const char *suffix, cons
 }
 
 static bool is_input(const Gathered *gathered, const char *path) {
-    struct stat output, input;
-    if (stat(path, &output) || !S_ISREG(output.st_mode))
-        return false;
-    for (uint32_t i = 0; i < gathered->paths.count; i++)
-        if (!stat(gathered->paths.items[i], &input) && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    Stamp output = stamp_of(path);
+    for (uint32_t i = 0; S_ISREG(output.mode) && i < gathered->stamps.count; i++) {
+        const Stamp *input = &gathered->stamps.items[i];
+        if (input->device == output.device && input->inode == output.inode)
             return true;
+    }
     return false;
 }
 

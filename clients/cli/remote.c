@@ -246,12 +246,12 @@ static bool mark_missing(Upload *uploads, size_t count, const char *data, bool a
     return any;
 }
 
-bool remote_build(Remote *remote, const CompileRequest *request, Novelty novelty,
+bool remote_build(Remote *remote, const CompileRequest *request, const bool *is_new,
                   const char *pinned, BuildResult *result) {
     Upload *uploads = ARENA_ARRAY(remote->arena, Upload, request->file_count);
     for (size_t i = 0; i < request->file_count; i++) {
         Digest digest = digest_of(request->files[i].content);
-        size_t worth_sending = novelty.is_new(novelty.context, i) ? NEW_INLINE_BYTES : INLINE_BYTES;
+        size_t worth_sending = is_new[i] ? NEW_INLINE_BYTES : INLINE_BYTES;
         uploads[i] = (Upload){digest_hex(&digest), request->files[i].content.size < worth_sending};
     }
     for (unsigned round = 1;; round++) {

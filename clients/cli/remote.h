@@ -19,15 +19,9 @@ typedef struct {
 Status remote_open(Invocation *invocation, Remote *remote);
 void remote_close(Remote *remote);
 
-// A guess at whether the server has never seen one of a request's files.
-typedef struct {
-    const void *context;
-    bool (*is_new)(const void *context, size_t file);
-} Novelty;
-
 // Files that are new go whole, and the others by digest first. `pinned` is the compiler's digest,
 // or NULL.
-bool remote_build(Remote *remote, const CompileRequest *request, Novelty novelty,
+bool remote_build(Remote *remote, const CompileRequest *request, const bool *is_new,
                   const char *pinned, BuildResult *result);
 // `params` is JSON text or NULL. The caller owns the result, which is NULL if the call fails.
 json_t *remote_call(Remote *remote, const char *method, const char *params);

@@ -5,7 +5,10 @@
 // that were used earlier, for an undo, another branch, or another program with a file of that name.
 // The files of a program that has very many share a few groups, by a hash of their names.
 //
-//     group = peak:8 { digest:32 size:4 value }    least recently used first
+// A large value is worth a row and a trip of its own, which spares rewriting it with its group and
+// fetching it in vain.
+//
+//     group = peak:8 { digest:32 size:4 value }    least recently used first; less large values
 #include "daemon/store.h"
 #include "cache/support.h"
 
@@ -17,6 +20,7 @@
 
 enum {
     MEMBER_HEADER = DIGEST_SIZE + sizeof(uint32_t),
+    LARGE_VALUE = 24 << 10,
     // A group keeps twice its peak, and this much more.
     FILE_SPARE = 64 << 10,
     RUNTIME_SPARE = 512 << 10,
@@ -31,9 +35,10 @@ static const char runtime_name[] = "";
 typedef struct {
     Link link;
     Digest digest;
-    Bytes value;
-    Blob *holder;   // of a fetched value; one that was put follows the member
+    Bytes value;    // a large one has no `data` until it is wanted
+    Blob *holder;   // of the value, unless that follows the member
     uint64_t build; // that used it last
+    bool is_saved;  // if it is large
 } Member;
 
 typedef struct {
@@ -75,13 +80,23 @@ static Member *find_member(const Group *group, const Digest *digest) {
     return node ? (Member *)(*node - offsetof(Member, digest)) : NULL;
 }
 
+static bool is_large(Bytes value) {
+    return value.size >= LARGE_VALUE;
+}
+
+// Without a holder, the value is copied.
 static Member *add_member(Group *group, const Digest *digest, Bytes value, Blob *holder) {
-    Member *member = allocated(malloc(sizeof *member + (holder ? 0 : value.size)));
-    *member = (Member){.digest = *digest, .value = value};
-    if (holder)
+    Member *member =
+        allocated(malloc(sizeof *member + (holder || is_large(value) ? 0 : value.size)));
+    *member = (Member){.digest = *digest, .value = value, .is_saved = holder || !value.data};
+    if (holder) {
         member->holder = blob_retain(holder);
-    else
+    } else if (!is_large(value)) {
         member->value.data = memcpy(member + 1, value.data, value.size);
+    } else if (value.data) {
+        member->holder = blob_new(value.data, value.size);
+        member->value.data = member->holder->data;
+    }
     allocated(tsearch(&member->digest, &group->index, compare_digests));
     list_append(&group->members, &member->link);
     group->size += size_of(member);
@@ -108,43 +123,76 @@ static void use_member(const Store *store, Group *group, Member *member) {
     list_append(&group->members, &member->link);
 }
 
+static void read_members(Group *group, Blob *blob, size_t at) {
+    // The few members that a later fetch adds would each keep a whole group alive.
+    Blob *holder = group->members.first ? NULL : blob;
+    while (blob->size - at >= MEMBER_HEADER) {
+        const Digest *digest = (const Digest *)(blob->data + at);
+        uint32_t size;
+        memcpy(&size, digest + 1, sizeof size);
+        at += MEMBER_HEADER;
+        Bytes value = {size < LARGE_VALUE ? blob->data + at : NULL, size};
+        if (value.data && (at += size) > blob->size)
+            return;
+        if (!find_member(group, digest))
+            add_member(group, digest, value, value.data ? holder : NULL);
+    }
+}
+
 static void read_group(Group *group, Blob *blob) {
     uint64_t peak;
     if (blob->size < sizeof peak)
         return;
     memcpy(&peak, blob->data, sizeof peak);
-    group->peak = peak > group->peak && peak <= blob->size ? peak : group->peak;
-    // The few members that a later fetch adds would each keep a whole group alive.
-    Blob *holder = group->members.first ? NULL : blob;
-    for (size_t at = sizeof peak; blob->size - at >= MEMBER_HEADER;) {
-        const Digest *digest = (const Digest *)(blob->data + at);
-        uint32_t size;
-        memcpy(&size, digest + 1, sizeof size);
-        at += MEMBER_HEADER;
-        if (size > blob->size - at)
-            return;
-        if (!find_member(group, digest))
-            add_member(group, digest, (Bytes){blob->data + at, size}, holder);
-        at += size;
-    }
+    read_members(group, blob, sizeof peak);
+    peak = peak < group->size ? peak : group->size;
+    group->peak = peak > group->peak ? peak : group->peak;
 }
 
 static Digest key_of(const Group *group) {
     return cache_digest("group", string_bytes(group->name));
 }
 
+static Digest key_of_large(const Member *member) {
+    return cache_digest("value", (Bytes){member->digest.bytes, DIGEST_SIZE});
+}
+
+// Returns the member that takes its place, or NULL if the value is gone.
+static Member *fetch_large(const Store *store, Group *group, Member *member) {
+    Digest digest = member->digest, key = key_of_large(member);
+    Blob *blob = NULL;
+    store->backing.get(store->backing.context, &key, 1, &blob);
+    drop_member(group, member);
+    member = blob ? add_member(group, &digest, (Bytes){blob->data, blob->size}, blob) : NULL;
+    blob_release(blob);
+    return member;
+}
+
+static void save_large(const Store *store, Member *member) {
+    Digest key = key_of_large(member);
+    store->backing.put(store->backing.context, &key, member->holder);
+    member->is_saved = true;
+}
+
 static void save_group(const Store *store, Group *group) {
     if (!group->has_changed)
         return;
     group->has_changed = false;
-    Blob *blob = blob_new(NULL, sizeof group->peak + group->size);
-    uint64_t peak = group->peak < group->size ? group->peak : group->size;
-    uint8_t *at = mempcpy(blob->data, &peak, sizeof peak);
+    size_t total = sizeof group->peak;
     for (const Link *link = group->members.first; link; link = link->next) {
         const Member *member = LINKED(const Member, link);
+        total += is_large(member->value) ? MEMBER_HEADER : size_of(member);
+    }
+    Blob *blob = blob_new(NULL, total);
+    uint8_t *at = mempcpy(blob->data, &group->peak, sizeof group->peak);
+    for (Link *link = group->members.first; link; link = link->next) {
+        Member *member = LINKED(Member, link);
         uint32_t size = (uint32_t)member->value.size;
         at = mempcpy(mempcpy(at, &member->digest, DIGEST_SIZE), &size, sizeof size);
-        at = mempcpy(at, member->value.data, size);
+        if (!is_large(member->value))
+            at = mempcpy(at, member->value.data, size);
+        else if (!member->is_saved)
+            save_large(store, member);
     }
     Digest key = key_of(group);
     store->backing.put(store->backing.context, &key, blob);
@@ -195,6 +243,8 @@ static bool get_entry(void *context, CachedKind kind, const char *file, Bytes ke
     Group *group = group_for(store, kind, file);
     Digest plain = digest_of(key), digest = of_kind(plain, kind);
     Member *member = find_member(group, &digest);
+    if (member && !member->value.data)
+        member = fetch_large(store, group, member);
     if (member) {
         use_member(store, group, member);
         *value = member->value;

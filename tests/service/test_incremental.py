@@ -1,8 +1,10 @@
 """An edit costs what it changed, and the cache never changes a result."""
 
 import random
+import sqlite3
 import time
 import unittest
+from contextlib import closing
 
 from projects import Project, Routine
 from running import (
@@ -98,6 +100,30 @@ class Incremental(DaemonCase):
         self.assertEqual(self.made(daemon, project), [1, 1, 0])
         project.units[12].offset = 9  # in a function that one routine may have inlined
         self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
+
+    def test_very_many_units_share_a_few_rows(self):
+        project = Project(60, 1)
+        with self.start() as daemon:
+            self.made(daemon, project)
+        daemon = self.start()
+        files_and_a_few = len(project.files()) + 25
+        self.assertLess(daemon.call("stats")["cache"]["entries"], files_and_a_few)
+        project.units[20].routines[0].seed += 1000
+        self.assertEqual(self.made(daemon, project), [1, 1, 0])
+
+    def test_a_large_entry_survives_and_may_be_lost_apart_from_its_group(self):
+        project = Project(1, 60)
+        with self.start() as daemon:
+            self.made(daemon, project)
+        with self.start() as daemon:
+            project.statements = "\n"
+            self.assertEqual(self.made(daemon, project), [1, 0, 0])
+        with closing(sqlite3.connect(daemon.cache)) as database, database:
+            database.execute("DELETE FROM entries WHERE size > 4000")
+        project.statements = "\n\n"
+        request = params(project.files())
+        result = self.start().call("build", request)
+        self.assertEqual(without_cache(result), without_cache(cold_results([request])[0]))
 
     def test_caching_pauses_for_a_backlog_of_strangers_and_resumes(self):
         daemon, project = self.start("--workers", 1), Project(2, 4)

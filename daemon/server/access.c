@@ -87,15 +87,16 @@ bool access_check_site(Exchange *exchange, const Listener *listener, const Heade
                            "this web Origin is not ours; nescd's --origin names one that is", 0);
 }
 
-static const Token *find_token(const Tokens *tokens, const char *authorization) {
+// Empty if there is none.
+static Bytes bearer_token(const char *authorization) {
     static const char scheme[] = "Bearer ";
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
-        return NULL;
+        return string_bytes("");
     const char *start = authorization + strlen(scheme);
     Bytes token = string_bytes(start + strspn(start, " \t"));
     while (token.size && strchr(" \t", token.data[token.size - 1]))
         token.size--;
-    return tokens_find(tokens, token);
+    return token;
 }
 
 bool access_identify(Exchange *exchange, const Listener *listener, const Headers *headers) {
@@ -106,7 +107,13 @@ bool access_identify(Exchange *exchange, const Listener *listener, const Headers
             &server->tenants, listener->is_unix ? TENANT_LOCAL : TENANT_ADDRESS, exchange->peer);
         return true;
     }
-    const Token *token = find_token(&server->tokens, headers->values[HEADER_AUTHORIZATION]);
+    Bytes presented = bearer_token(headers->values[HEADER_AUTHORIZATION]);
+    const Token *token = presented.size ? tokens_find(&server->tokens, presented) : NULL;
+    if (!token && presented.size && tokens_bar(&server->tokens, presented.size))
+        return exchange_refuse(exchange, 401,
+                               "someone is guessing tokens, so for now none under 16 characters "
+                               "is accepted; nescd --new-token makes a longer one",
+                               0);
     if (!token)
         return exchange_refuse(
             exchange, 401, "this server needs a valid token, as Authorization: Bearer TOKEN", 0);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 enum { LARGEST_FILE = 64 << 20 };
+enum { SAFE_LENGTH = 16, FREE_GUESSES = 256, GUESS_INTERVAL = 10 * SECOND };
 
 static const char spaces[] = " \t";
 static const char name_rule[] = "one word of at most 64 bytes of UTF-8, not starting with #";
@@ -120,12 +121,35 @@ void tokens_free(Tokens *tokens, Tenants *tenants) {
     *tokens = (Tokens){0};
 }
 
-const Token *tokens_find(const Tokens *tokens, Bytes presented) {
+bool tokens_bar(const Tokens *tokens, size_t size) {
+    return size < SAFE_LENGTH &&
+           tokens->guesses_paid_at - clock_now() > (int64_t)FREE_GUESSES * GUESS_INTERVAL;
+}
+
+// A client that keeps sending one outdated token is not guessing.
+static void count_guess(Tokens *tokens, const Digest *digest) {
+    uint64_t guess;
+    memcpy(&guess, digest, sizeof guess);
+    uint64_t *recent = &tokens->wrong_guesses[guess % COUNT_OF(tokens->wrong_guesses)];
+    if (*recent == guess)
+        return;
+    *recent = guess;
+    int64_t now = clock_now(), paid_at = tokens->guesses_paid_at;
+    tokens->guesses_paid_at = (paid_at > now ? paid_at : now) + GUESS_INTERVAL;
+}
+
+const Token *tokens_find(Tokens *tokens, Bytes presented) {
+    if (tokens_bar(tokens, presented.size))
+        return NULL;
     Digest digest = salted(tokens, presented);
     const Token *token = tokens->count ? bsearch(&digest, tokens->items, tokens->count,
                                                  sizeof(Token), compare_digests)
                                        : NULL;
-    return token && memeql_sec(&token->digest, &digest, DIGEST_SIZE) ? token : NULL;
+    if (token && memeql_sec(&token->digest, &digest, DIGEST_SIZE))
+        return token;
+    if (presented.size < SAFE_LENGTH)
+        count_guess(tokens, &digest);
+    return NULL;
 }
 
 // Starts a new line if the file's last is not ended, and leaves nothing of a failed write.

@@ -33,6 +33,22 @@ class Tokens(DaemonCase):
             daemon.call("stats", token="", Authorization="bearer  R ")["tenant"], "red"
         )
 
+    def test_a_short_one_cannot_be_guessed(self):
+        (self.folder / "tokens").write_text(f"red R\nblue {'B' * 16}\n")
+        daemon = self.start("--tokens", self.folder / "tokens")
+
+        def answer(token):
+            return daemon.post(message("version"), token=token)
+
+        for wrong in ["outdated"] * 300 + [f"{number:016}" for number in range(300)]:
+            self.assertEqual(answer(wrong).status, 401)
+        self.assertEqual(answer("R").status, 200)
+        for guess in range(300):
+            self.assertEqual(answer(str(guess)).status, 401)
+        self.assertEqual(answer("R").body, answer("S").body)
+        self.assertIn(b"16 characters", answer("R").body)
+        self.assertEqual(answer("B" * 16).status, 200)
+
     def test_administrators(self):
         daemon = self.start_with_tokens()
         self.assertEqual(daemon.request("/metrics", token="R").status, 403)

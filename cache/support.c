@@ -41,6 +41,13 @@ void list_append(List *list, Link *link) {
     list->count++;
 }
 
+void list_prepend(List *list, Link *link) {
+    *link = (Link){.next = list->first};
+    *(list->first ? &list->first->previous : &list->last) = link;
+    list->first = link;
+    list->count++;
+}
+
 void list_remove(List *list, Link *link) {
     *(list->first == link ? &list->first : &link->previous->next) = link->next;
     *(list->last == link ? &list->last : &link->next->previous) = link->previous;

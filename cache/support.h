@@ -19,6 +19,7 @@ typedef struct {
 } List;
 
 void list_append(List *list, Link *link);
+void list_prepend(List *list, Link *link);
 void list_remove(List *list, Link *link);
 
 // The struct of which `link` is the member named "link". That must be its first.

@@ -1,10 +1,10 @@
 // channel.h: what the front process and a worker say to each other.
 //
 //     worker: READY
-//     front:  JOB     worker: [ GET, answered by VALUES ] { PUT } ( RESULT | OVER_LIMIT )
+//     front:  JOB     worker: { GET, answered by VALUES } { PUT } ( RESULT | OVER_LIMIT )
 //     front:  SAVE    worker: { PUT } SAVED
 //
-// The front may send one more JOB before it has the answer to the last.
+// The front may send a few more JOBs before it has the answer to the last.
 #pragma once
 #include "daemon/request.h"
 

@@ -19,17 +19,21 @@ enum {
     // A worker saves its entries once it has rested this long, so a stream of builds saves once.
     SAVE_DELAY = 10 * MILLISECOND,
     SAVE_PATIENCE = SECOND,
-    // Builds like these are sent ahead. Two such jobs fit in a socket's buffer.
+    // Builds like these are sent ahead. They all fit in a socket's buffer.
     QUICK_BUILD = 3 * MILLISECOND,
     SMALL_JOB = 32 << 10,
+    MOST_AHEAD = 3,
+    AHEAD_PATIENCE = 100 * MILLISECOND,
 };
 
 typedef struct {
     Watch watch;
     Pool *pool;
-    bool is_alive, is_ready, is_stale;
-    Tenant *tenant;  // NULL for a spare
-    Job *job, *next; // `next` has been sent ahead
+    bool is_alive, is_ready;
+    bool is_stale;  // it ends with its job
+    Tenant *tenant; // NULL for a spare
+    Job *job;
+    List ahead; // jobs that have been sent, and follow that one
     int64_t job_began;
     bool is_saving;
     uint64_t puts_seen; // of its tenant's
@@ -147,13 +151,19 @@ static void send_job(Worker *worker, Job *job) {
     worker->puts_seen = job->tenant->puts;
 }
 
+static void set_job_deadline(Worker *worker) {
+    int64_t limit = (int64_t)(worker->pool->server->settings.build_seconds * SECOND);
+    worker->watch.deadline =
+        worker->job_began +
+        (worker->ahead.first && AHEAD_PATIENCE < limit ? AHEAD_PATIENCE : limit);
+}
+
 static void begin_job(Worker *worker, Job *job) {
     Pool *pool = worker->pool;
     worker->job = job;
     worker->job_began = clock_now();
     worker->last_turn = ++pool->turns;
-    worker->watch.deadline =
-        worker->job_began + (int64_t)(pool->server->settings.build_seconds * SECOND);
+    set_job_deadline(worker);
     job->attempts++;
     job->tenant->activity.running++;
     pool->running++;
@@ -206,30 +216,37 @@ static bool keeps_turn(const Pool *pool, const Worker *worker) {
 }
 
 // While one tenant has the server to itself, its workers need not idle between two builds.
-static void send_ahead(Worker *worker) {
-    Pool *pool = worker->pool;
-    Tenant *tenant = worker->tenant;
-    if (!worker->job || worker->unsent || worker->is_stale ||
-        tenant->jobs.count != pool->queue.waiting || tenant->jobs.count < pool->running ||
-        worker->job->message->size > SMALL_JOB ||
-        LINKED(Job, tenant->jobs.first)->message->size > SMALL_JOB ||
-        tenants_have_guest(&pool->server->tenants, tenant))
-        return;
-    worker->next = queue_take(&pool->queue, tenant);
-    tenant->activity.waiting++;
-    pool->sent_ahead++;
-    send_job(worker, worker->next);
+static bool may_send_ahead(const Worker *worker) {
+    const Pool *pool = worker->pool;
+    const Tenant *tenant = worker->tenant;
+    return worker->job && !worker->unsent && !worker->is_stale &&
+           worker->ahead.count < MOST_AHEAD && tenant->jobs.count == pool->queue.waiting &&
+           tenant->jobs.count >= pool->running && worker->job->message->size <= SMALL_JOB &&
+           LINKED(Job, tenant->jobs.first)->message->size <= SMALL_JOB &&
+           !tenants_have_guest(&pool->server->tenants, tenant);
 }
 
-// NULL if no job was sent ahead.
-static Job *take_next(Worker *worker) {
-    Job *next = worker->next;
-    worker->next = NULL;
-    if (next) {
-        next->tenant->activity.waiting--;
-        worker->pool->sent_ahead--;
-    }
-    return next;
+static void send_ahead(Worker *worker) {
+    Job *job = queue_take(&worker->pool->queue, worker->tenant);
+    list_append(&worker->ahead, &job->link);
+    job->tenant->activity.waiting++;
+    worker->pool->sent_ahead++;
+    send_job(worker, job);
+    set_job_deadline(worker);
+}
+
+static Job *take_ahead(Worker *worker, Link *link) {
+    list_remove(&worker->ahead, link);
+    worker->tenant->activity.waiting--;
+    worker->pool->sent_ahead--;
+    return LINKED(Job, link);
+}
+
+// The worker cannot be told, so it must not get to them.
+static void take_back(Worker *worker) {
+    worker->is_stale = true;
+    while (worker->ahead.last)
+        queue_put_back(&worker->pool->queue, take_ahead(worker, worker->ahead.last));
 }
 
 static Job *take_job(Worker *worker) {
@@ -243,19 +260,19 @@ static Job *take_job(Worker *worker) {
 
 static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     Pool *pool = worker->pool;
-    Job *job = take_job(worker), *next = take_next(worker);
+    Job *job = take_job(worker);
     bool was_quick = clock_now() - worker->job_began < QUICK_BUILD;
     Blob *body = blob_new(payload.data, payload.size);
     inbox_shrink(&worker->inbox);
     worker->watch.deadline = frame->has_changes ? clock_now() + SAVE_DELAY : 0;
-    if (next)
-        begin_job(worker, next);
+    if (worker->ahead.first)
+        begin_job(worker, take_ahead(worker, worker->ahead.first));
     else if (worker->is_stale)
         retire(worker);
     else if (keeps_turn(pool, worker))
         run(pool, queue_take(&pool->queue, worker->tenant));
     schedule(pool);
-    if (was_quick)
+    while (was_quick && may_send_ahead(worker))
         send_ahead(worker);
     if (job->is_cacheable)
         cache_put(pool->server->cache, &job->key, body);
@@ -267,8 +284,7 @@ static void on_failure(Worker *worker, WorkerFailure failure) {
     Pool *pool = worker->pool;
     const Settings *settings = &pool->server->settings;
     Job *job = worker->job ? take_job(worker) : NULL;
-    if (worker->next)
-        queue_put_back(&pool->queue, take_next(worker));
+    take_back(worker);
     if (failure == FAILURE_TIME && !worker->is_ready)
         template_kill(&pool->template);
     retire(worker);
@@ -337,6 +353,20 @@ static bool on_frame(Worker *worker, const Frame *frame, Bytes payload) {
     }
 }
 
+static void on_deadline(Worker *worker) {
+    if (worker->ahead.first) {
+        take_back(worker);
+        set_job_deadline(worker);
+        schedule(worker->pool);
+    } else if (worker->job || worker->is_saving) {
+        on_failure(worker, FAILURE_TIME);
+    } else {
+        worker->is_saving = true;
+        worker->watch.deadline = clock_now() + SAVE_PATIENCE;
+        send_frame(worker, (Frame){.type = FRAME_SAVE}, NULL);
+    }
+}
+
 static void on_worker(void *context, short events) {
     Worker *worker = context;
     if (events & POLLOUT)
@@ -350,15 +380,8 @@ static void on_worker(void *context, short events) {
     while (inbox_take(&worker->inbox, &frame, &payload))
         if (!on_frame(worker, &frame, payload))
             return;
-    if (!worker->watch.deadline || worker->watch.deadline > clock_now())
-        return;
-    if (worker->job || worker->is_saving) {
-        on_failure(worker, FAILURE_TIME);
-        return;
-    }
-    worker->is_saving = true;
-    worker->watch.deadline = clock_now() + SAVE_PATIENCE;
-    send_frame(worker, (Frame){.type = FRAME_SAVE}, NULL);
+    if (worker->watch.deadline && worker->watch.deadline <= clock_now())
+        on_deadline(worker);
 }
 
 static void on_alarm(void *context, short events) {

@@ -16,20 +16,25 @@ Job *queue_find(const Queue *queue, const CacheKey *key) {
     return node ? (Job *)(*node - offsetof(Job, key)) : NULL;
 }
 
-void queue_put_back(Queue *queue, Job *job) {
-    if (job->tenant->jobs.count == 0)
+static void count_waiting(Queue *queue, Job *job) {
+    if (job->tenant->jobs.count == 1)
         list_append(&queue->tenants, &job->tenant->link);
-    list_append(&job->tenant->jobs, &job->link);
     job->tenant->activity.waiting++;
     queue->waiting++;
     queue->waiting_bytes += job->message->size;
+}
+
+void queue_put_back(Queue *queue, Job *job) {
+    list_prepend(&job->tenant->jobs, &job->link);
+    count_waiting(queue, job);
 }
 
 Job *queue_add(Queue *queue, const CacheKey *key, Tenant *tenant, Blob *message) {
     Job *job = HEAP_NEW(Job);
     *job = (Job){.key = *key, .tenant = tenant_retain(tenant), .message = blob_retain(message)};
     allocated(tsearch(&job->key, &queue->index, compare_keys));
-    queue_put_back(queue, job);
+    list_append(&tenant->jobs, &job->link);
+    count_waiting(queue, job);
     return job;
 }
 

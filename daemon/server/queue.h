@@ -27,6 +27,7 @@ Job *queue_add(Queue *queue, const CacheKey *key, Tenant *tenant, Blob *message)
 Tenant *queue_next_tenant(const Queue *queue);
 // The tenant's oldest job stops waiting. It can be found until it is forgotten.
 Job *queue_take(Queue *queue, Tenant *tenant);
+// It is its tenant's oldest again.
 void queue_put_back(Queue *queue, Job *job);
 void queue_forget(Queue *queue, Job *job);
 // Whether each tenant who waits has many jobs waiting, and so is not waiting for one answer.

@@ -1,6 +1,7 @@
 // worker.c: one build after another, for one tenant. Its entries stay here between builds, and go
 // to the front process when that asks for them.
 #include "daemon/server/worker.h"
+#include "cache/support.h"
 #include "daemon/body.h"
 #include "daemon/compile.h"
 #include "daemon/server/channel.h"
@@ -16,13 +17,19 @@
 
 enum { KEPT_MEMORY = 8 << 20 };
 
+// A job that came while the worker waited for values.
+typedef struct {
+    Link link;
+    Frame frame;
+    uint8_t payload[];
+} EarlyJob;
+
 typedef struct {
     WorkerLimits limits;
     Store *store;
     Arena arena;
     Inbox inbox;
-    Frame early_frame; // of a job that came while it waited for values
-    Blob *early_job;
+    List early_jobs;
     bool has_built;
     unsigned fruitless_builds; // in a row, with few routines from the cache
 } Worker;
@@ -54,8 +61,10 @@ static void get_from_front(void *context, const Digest *keys, size_t count, Blob
     Bytes payload;
     send_frame((Frame){.type = FRAME_GET, .size = (uint32_t)(count * sizeof *keys)}, keys);
     for (Frame frame; (frame = receive_frame(worker, &payload)).type == FRAME_JOB;) {
-        worker->early_frame = frame;
-        worker->early_job = blob_new(payload.data, payload.size);
+        EarlyJob *job = allocated(malloc(sizeof *job + payload.size));
+        job->frame = frame;
+        memcpy(job->payload, payload.data, payload.size);
+        list_append(&worker->early_jobs, &job->link);
     }
     values_decode(payload, count, values);
 }
@@ -82,7 +91,6 @@ static void count_fruit(Worker *worker, const CacheCounts *counts) {
 
 static void build(Worker *worker, const Frame *order, Bytes job) {
     Arena *arena = &worker->arena;
-    job.data = arena_copy(arena, job.data, job.size);
     BuildRequest request = job_decode(arena, job);
     CompilerCache cache = *store_begin(worker->store, &request.compile, order->is_behind);
     cache.skips_sources = skips_sources(worker, order);
@@ -105,6 +113,18 @@ static void build(Worker *worker, const Frame *order, Bytes job) {
     send_frame(frame, body.data);
 }
 
+// The payload is in the arena, since the inbox moves when values come.
+static Frame next_order(Worker *worker, Bytes *payload) {
+    EarlyJob *early = LINKED(EarlyJob, worker->early_jobs.first);
+    Frame frame = early ? early->frame : receive_frame(worker, payload);
+    *payload = (Bytes){
+        arena_copy(&worker->arena, early ? early->payload : payload->data, frame.size), frame.size};
+    if (early)
+        list_remove(&worker->early_jobs, &early->link);
+    free(early);
+    return frame;
+}
+
 static void serve(void *context) {
     Worker *worker = context;
     if (!sandbox_enter(worker->limits)) {
@@ -113,17 +133,14 @@ static void serve(void *context) {
     }
     send_frame((Frame){.type = FRAME_READY}, NULL);
     for (;;) {
-        Blob *early = worker->early_job;
-        worker->early_job = NULL;
-        Bytes job = early ? (Bytes){early->data, early->size} : (Bytes){0};
-        Frame frame = early ? worker->early_frame : receive_frame(worker, &job);
+        Bytes job;
+        Frame frame = next_order(worker, &job);
         if (frame.type == FRAME_SAVE) {
             store_save(worker->store);
             send_frame((Frame){.type = FRAME_SAVED}, NULL);
             continue;
         }
         build(worker, &frame, job);
-        blob_release(early);
         inbox_shrink(&worker->inbox);
         // Chunks left from another build would count against this one's limit.
         bool was_large = worker->arena.held > KEPT_MEMORY;

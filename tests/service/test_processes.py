@@ -1,5 +1,6 @@
 """Workers that die or hang, and a daemon that is told to stop."""
 
+import itertools
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 from running import (
+    PATIENCE,
     DaemonCase,
     build_message,
     cold_results,
@@ -66,6 +68,23 @@ class Workers(DaemonCase):
         self.assertEqual([r["result"]["rom"] for r in replies[::10]], [r["rom"] for r in cold])
         self.assertEqual(len({reply["result"]["rom"] for reply in replies}), len(calls))
         self.assertEqual((daemon.builds()["waiting"], daemon.metrics()["builds_waiting"]), (0, 0))
+
+    def test_jobs_that_were_sent_ahead_do_not_wait_for_a_hung_worker(self):
+        daemon = self.start("--build-seconds", PATIENCE * 2)
+        for first in itertools.count(0, 250):  # until it is caught in mid-stream
+            stream = self.begin(daemon, [build_message(first + n) for n in range(250)])
+            while daemon.builds()["compiled"] < first + 30:
+                pass
+            with daemon.frozen() as (_hung, *others):
+                was_caught = daemon.builds()["waiting"] > 10
+                for process in [*others, daemon.template()]:
+                    os.kill(process, signal.SIGCONT)
+                wait_until(lambda: not daemon.builds()["waiting"])
+            roms = [reply["result"]["rom"] for reply in read_response(stream).json()]
+            self.assertEqual((len(set(roms)), roms[-1]), (250, right_rom(first + 249)))
+            if was_caught:
+                break
+        self.assertNotIn("replaced", daemon.log())
 
     def test_hung_in_mid_build(self):
         daemon = self.start("--build-seconds", 2, "--workers", 1)

@@ -17,6 +17,7 @@
 
 enum { LARGE_ALLOCATION = 1 << 20, KEPT_FREE_MEMORY = 8 << 20 };
 enum { LAST_LOG_WAIT = 1000 }; // milliseconds
+enum { LOG_GATHERING = 5 * MILLISECOND };
 
 typedef struct {
     Server server;
@@ -24,6 +25,7 @@ typedef struct {
     HttpServer *http;
     Lines *lines;
     Watch signals, log;
+    int64_t log_flushed;
     Arena arena;
 } Daemon;
 
@@ -81,7 +83,19 @@ static bool watch_signals(Daemon *daemon) {
     return daemon->signals.descriptor >= 0 || log_refusal("signalfd: %s", strerror(errno));
 }
 
-// It only wakes the loop, which flushes the log after each turn.
+// While builds wait, the processors are all busy, so lines gather for a moment to share a write.
+static void tend_log(Daemon *daemon) {
+    int64_t now = clock_now();
+    if (pool_load(daemon->server.pool).waiting && now < daemon->log_flushed + LOG_GATHERING) {
+        daemon->log.deadline = daemon->log_flushed + LOG_GATHERING;
+        return;
+    }
+    daemon->log_flushed = now;
+    daemon->log.deadline = 0;
+    daemon->log.events = log_flush(0) ? 0 : POLLOUT;
+}
+
+// It only wakes the loop, which tends the log after each turn.
 static void on_log_ready(void *context, short events) {
     (void)context, (void)events;
 }
@@ -174,7 +188,7 @@ static int serve(Daemon *daemon) {
     while (is_started &&
            (!server->is_draining || server->open_exchanges || pool_is_saving(server->pool))) {
         loop_turn(&server->loop);
-        daemon->log.events = log_flush(0) ? 0 : POLLOUT;
+        tend_log(daemon);
     }
     stop(daemon);
     return is_started ? EXIT_SUCCESS : EXIT_USAGE;

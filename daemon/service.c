@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LOCAL_TENANT = 0, SHORTEST_PIN = 8 };
+enum { LOCAL_TENANT = 0, SHORTEST_PIN = 8, MANY_SYMBOLS = 256 };
 
 typedef struct {
     Cache *cache;
@@ -39,27 +39,40 @@ static void compile_locally(void *context) {
     }
 }
 
-static bool find_result(Cache *cache, Arena *arena, const CacheKey *key, bool is_brief,
+// A result without its symbols and blocks has a key of its own.
+static CacheKey key_of(const BuildRequest *request, bool is_brief) {
+    Bytes whole = {request->result_key.bytes, DIGEST_SIZE};
+    return (CacheKey){LOCAL_TENANT, is_brief ? cache_digest("brief", whole) : request->result_key};
+}
+
+static bool find_result(Cache *cache, Arena *arena, const BuildRequest *request,
                         BuildResult *result) {
-    Blob *body = cache_get(cache, key);
+    bool is_brief = request->compile.is_brief;
+    CacheKey whole = key_of(request, false), brief = key_of(request, true);
+    Blob *body = is_brief ? cache_get(cache, &brief) : NULL;
+    body = body ? body : cache_get(cache, &whole);
     bool is_found = body && result_read_body(arena, body_open(body), is_brief, result);
     blob_release(body);
     return is_found;
 }
 
-static void keep_result(Cache *cache, Arena *arena, const CacheKey *key,
-                        const BuildResult *result) {
-    Bytes bytes = body_make(arena, result);
+// Long lists that nobody asked for would cost more to store than an edit gains.
+static void keep_result(Cache *cache, Arena *arena, const BuildRequest *request,
+                        BuildResult result) {
+    bool is_brief = request->compile.is_brief && result.compiled.symbols.count > MANY_SYMBOLS;
+    if (is_brief)
+        result.compiled.symbols.count = result.compiled.blocks.count = 0;
+    Bytes bytes = body_make(arena, &result);
     Blob *body = blob_new(bytes.data, bytes.size);
-    cache_put(cache, key, body);
+    CacheKey key = key_of(request, is_brief);
+    cache_put(cache, &key, body);
     blob_release(body);
 }
 
 static bool build(Cache *cache, Arena *arena, BuildRequest *request, BuildResult *result,
                   ServiceError *error) {
-    CacheKey key = {LOCAL_TENANT, request->result_key};
     bool is_cacheable = cache && !request->compile.options.time;
-    if (is_cacheable && find_result(cache, arena, &key, request->compile.is_brief, result))
+    if (is_cacheable && find_result(cache, arena, request, result))
         return true;
     *result = (BuildResult){.compiler = compiler_digest,
                             .build_id = request->digests ? request->id.text : NULL,
@@ -68,7 +81,7 @@ static bool build(Cache *cache, Arena *arena, BuildRequest *request, BuildResult
         result->compiled.out_of_memory)
         return fail_out_of_memory(arena, DEFAULT_BUILD_MEMORY, error);
     if (is_cacheable)
-        keep_result(cache, arena, &key, result);
+        keep_result(cache, arena, request, *result);
     return true;
 }
 

@@ -5,6 +5,7 @@ no cache. Arguments pick some interfaces by their names.
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ from inputs import Project
 from load import TOKENS, running, scratch, start_daemon, verdict
 
 ROUNDS = 5
+CACHE_ROUNDS, NOISE = 25, 0.05
 STATES = ("cold", "edited", "unchanged")
 LUA_TESTS = 4
 PAGE = ROOT / "clients/web"
@@ -234,9 +236,32 @@ INTERFACES = {
 }
 
 
+def cache_ratios(project: Project, folder: Path, cache: Path) -> Times:
+    """An edited and an unchanged build with the cache file, over one without, taken in turns."""
+    plain = partial(run_client, folder, "build")
+    cached = partial(plain, NESCD_CACHE=str(cache))
+    cached()
+    rounds = []
+    for number in range(CACHE_ROUNDS):
+        save(project.edited(30 + number), folder)
+        without = milliseconds(plain)
+        rounds.append([milliseconds(cached) / without for _ in STATES[1:]])
+    return dict(zip(STATES[1:], map(statistics.median, zip(*rounds, strict=True)), strict=True))
+
+
+def cache_file_pays(projects: list[tuple[Project, Path]]) -> bool:
+    with scratch() as home:
+        columns = [cache_ratios(*project, home / "cache.db") for project in projects]
+    for state in columns[0]:
+        print_row(f"$NESCD_CACHE over none, {state}", [f"{c[state]:.2f}" for c in columns])
+    worst = max(ratio for ratios in columns for ratio in ratios.values())
+    most = 1 + NOISE
+    return verdict("$NESCD_CACHE over none", f"{worst:.2f} at worst", f"{most:g}", worst <= most)
+
+
 def print_row(title: str, cells: list[str]) -> None:
     widths = [len(name) + 2 for name in inputs.TABLE]
-    print(f"{title:32}" + "".join(c.rjust(w) for c, w in zip(cells, widths, strict=True)))
+    print(f"{title:34}" + "".join(c.rjust(w) for c, w in zip(cells, widths, strict=True)))
 
 
 def measure(name: str, projects: list[tuple[Project, Path]]) -> float:
@@ -258,7 +283,7 @@ def main() -> int:
             projects.append((project, project.with_tests(LUA_TESTS).write(home / name)))
         print_row("", list(inputs.TABLE))
         longest = {name: measure(name, projects) for name in chosen}
-    results = []
+        results = [cache_file_pays(projects)] if "build, $NESCD_CACHE" in chosen else []
     for name, taken in longest.items():
         most = INTERFACES[name].most
         results.append(verdict(name, f"{taken:.1f} ms at worst", f"{most:g}", taken <= most))

@@ -162,6 +162,30 @@ class Outputs(ClientCase):
         found = [self.result(**env)["cache"]["result"] for env in ({}, {}, cache, cache)]
         self.assertEqual(found, ["miss", "miss", "miss", "hit"])
 
+    def test_only_a_large_program_or_a_new_file_is_worth_the_cache(self):
+        cache = {"NESCD_CACHE": str(self.outside / "cache.db")}
+
+        def adds_entries(source):
+            self.write("main.nsp", source)
+            before = self.entries
+            self.client("build", **cache)
+            self.entries = json.loads(self.client("stats", **cache).stdout)["cache"]["entries"]
+            return self.entries > before
+
+        self.entries = 0
+        self.assertTrue(adds_entries(program()))
+        self.assertFalse(adds_entries(program(colour="$22")))
+        names = [f"ThisIsTheVariableNumber{number}" for number in range(300)]
+        uses = "".join(f"{name} := 1;" for name in names)
+        large = f"program P; var {', '.join(names)}: byte; begin {uses}"
+        large += "nes.set_background_color($21); nes.run end."
+        self.assertTrue(adds_entries(large))
+        rom = (self.project / "main.nes").read_bytes()
+        self.assertFalse(adds_entries(large))
+        self.assertEqual((self.project / "main.nes").read_bytes(), rom)
+        # What a plain build left out of the cache is not missed by one that asks for it.
+        self.assertEqual(self.result(**cache)["symbols"], self.result()["symbols"])
+
 
 class Watching(ClientCase):
     def test_builds_once_for_each_change(self):

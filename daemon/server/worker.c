@@ -101,7 +101,7 @@ static void build(Worker *worker, const Frame *order, Bytes job) {
     store_end(worker->store);
     count_fruit(worker, result.compiled.cache);
     // The tenant's other workers would have to make all that a first build does.
-    if (!worker->has_built)
+    if (!worker->has_built && order->has_backlog)
         store_save(worker->store);
     worker->has_built = true;
     Bytes body = result.compiled.out_of_memory ? (Bytes){0} : body_make(arena, &result);

@@ -25,11 +25,18 @@ bool check_argument_name(Checker *checker, SyntaxId argument, const char **quali
     return true;
 }
 
-RoutineId check_argument_routine(Checker *checker, SyntaxId argument) {
+RoutineId check_argument_routine(Checker *checker, SyntaxId argument, DiagCode code) {
     Check *c = check_of(checker);
     Reference reference = refer_to(c, without_parentheses(c, argument), true);
     const Entity *entity = reference.entity ? reference.entity : reference.ambiguous;
-    return entity && entity->kind == ENTITY_ROUTINE ? entity->id : 0;
+    if (entity && entity->kind == ENTITY_ROUTINE)
+        return entity->id;
+    if (entity || reference.builtin || reference.is_selection)
+        diag_hint(c->build, error_at(c, code, argument, "this is not the name of a procedure"),
+                  "write a declared procedure's name, without parentheses");
+    else
+        report_unknown(c, code, reference, "procedure", 1 << ENTITY_ROUTINE);
+    return 0;
 }
 
 static void refuse_field(Check *c, DiagCode code, SyntaxId id, const char *const *names,

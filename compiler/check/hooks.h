@@ -50,8 +50,8 @@ NodeId check_argument(Checker *checker, SyntaxId argument, TypeId type, DiagCode
 // Whether the argument is just `Name` or `Qualifier.Name`, as written. `qualifier` may become NULL.
 bool check_argument_name(Checker *checker, SyntaxId argument, const char **qualifier,
                          const char **name);
-// The user's routine that the argument names, which then counts as used; else 0, and no error.
-RoutineId check_argument_routine(Checker *checker, SyntaxId argument);
+// The user's routine that the argument names, which then counts as used; else 0, after `code`.
+RoutineId check_argument_routine(Checker *checker, SyntaxId argument, DiagCode code);
 // Reads `(Name: Value; ...)` into `values`, with 0 for a field left out. `names` ends with NULL.
 // Reports other syntax and unknown or repeated fields, and then gives false.
 bool check_argument_fields(Checker *checker, SyntaxId argument, const char *const *names,

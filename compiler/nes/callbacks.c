@@ -12,13 +12,8 @@ static bool has_scenes(const Nes *nes) {
 }
 
 static Callback read_callback(Checker *checker, SyntaxId name) {
-    Callback callback = {check_argument_routine(checker, name), check_argument_span(checker, name)};
-    if (!callback.routine) {
-        Diag *d = diag_error(checker->build, E_CALLBACK_NOT_PROCEDURE, callback.span,
-                             "this is not the name of a procedure");
-        diag_hint(checker->build, d, "write a declared procedure's name, without parentheses");
-    }
-    return callback;
+    return (Callback){check_argument_routine(checker, name, E_CALLBACK_NOT_PROCEDURE),
+                      check_argument_span(checker, name)};
 }
 
 void callbacks_register(Checker *checker, CallSite *call) {

@@ -136,16 +136,18 @@ static void hints_say_what_to_write(void **state) {
         {"Here.Wdith := 1", "did you mean `Width`?"},
         {"nes.set_tiel(0, 0, 0)", "did you mean `set_tile`?"},
         {"set_tile(0, 0, 0)", "did you mean `nes.set_tile`?"},
+        {"nes.on_update(Setp)", "did you mean `Step`?"},
         {"Score := Wide", "write `byte(...)`"},
         {"Score = 1", "write `:=`"},
         {"Score := 1.5", "numbers are whole"},
         {"if Wide and 1 = 0 then", "write `(A and B) = C`"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        CompileResult result = build(text_format(
-            &arena,
-            "program P; var Score: byte; Wide: word = 0; Here: nes_rect; begin %s; " START "end.",
-            cases[i][0]));
+        CompileResult result =
+            build(text_format(&arena,
+                              "program P; var Score: byte; Wide: word = 0; Here: nes_rect;"
+                              "procedure Step; begin end; begin %s; " START "end.",
+                              cases[i][0]));
         assert_non_null(strstr(harness_first_error(&result)->hint, cases[i][1]));
     }
 }

@@ -1,6 +1,6 @@
 // chart.c: the cycles of each frame as an SVG. Where frames outnumber the columns, a column shows
 // the worst of its frames, so that no spike is lost.
-#include "clients/replay/profile.h"
+#include "clients/replay/chart.h"
 
 enum { WIDTH = 920, HEIGHT = 470, LEFT = 64, PLOT_WIDTH = 840, MOST_COLUMNS = 840 };
 
@@ -54,7 +54,7 @@ static void draw_bar(const Panel *panel, double x, double width, uint32_t from, 
 static FrameCost worst_of(const FrameCost *frames, size_t from, size_t to) {
     FrameCost worst = frames[from];
     for (size_t i = from + 1; i < to; i++) {
-        if (frames[i].busy_cycles + frames[i].nmi_cycles > worst.busy_cycles + worst.nmi_cycles) {
+        if (frame_work(frames[i]) > frame_work(worst)) {
             worst.busy_cycles = frames[i].busy_cycles;
             worst.nmi_cycles = frames[i].nmi_cycles;
         }
@@ -103,7 +103,7 @@ const char *chart_draw(Arena *arena, const FrameCost *frames, size_t count, uint
         FrameCost frame = worst_of(frames, i * count / columns, (i + 1) * count / columns);
         double x = LEFT + width * (double)i;
         draw_bar(&whole, x, bar, 0, frame.nmi_cycles, NMI_COLOR);
-        draw_bar(&whole, x, bar, frame.nmi_cycles, frame.nmi_cycles + frame.busy_cycles,
+        draw_bar(&whole, x, bar, frame.nmi_cycles, frame_work(frame),
                  frame.overran ? ALARM_COLOR : MAIN_COLOR);
         draw_bar(&vblank, x, bar, 0, frame.vblank_cycles,
                  frame.vblank_cycles > promise ? ALARM_COLOR : NMI_COLOR);

@@ -1,4 +1,4 @@
-// picture.h: the emulator's pictures as colours and as PNG files, still or animated.
+// picture.h: the emulator's pictures as colours and as PNG files.
 #pragma once
 #include "clients/replay/emulator/emulator.h"
 #include "compiler/base/text.h"
@@ -25,11 +25,3 @@ typedef struct {
 
 // Draws `marked` as a faded copy of `actual`, with the pixels that differ in red.
 Difference image_compare(const Image *expected, const Image *actual, Image *marked);
-
-// An animated PNG that plays at the console's speed, and loops.
-typedef struct Recording Recording;
-
-Recording *recording_start(Arena *arena);
-void recording_add(Recording *recording, const Picture *picture);
-// Needs at least one picture.
-Bytes recording_finish(Recording *recording);

@@ -2,6 +2,8 @@
 // All that a builtin does is charged to the call, under a second address: the call's plus CALLS.
 #include "clients/replay/profile.h"
 
+#include "clients/replay/chart.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,15 +58,11 @@ Profile *profile_start(Replay *replay) {
     return profile;
 }
 
-static uint32_t work(FrameCost frame) {
-    return frame.busy_cycles + frame.nmi_cycles;
-}
-
 void profile_end_frame(Profile *profile) {
     Arena *arena = profile->replay->arena;
     FrameCost frame = profile->replay->last_frame;
-    bool is_worst =
-        !profile->frames.count || work(frame) > work(profile->frames.items[profile->worst]);
+    bool is_worst = !profile->frames.count ||
+                    frame_work(frame) > frame_work(profile->frames.items[profile->worst]);
     if (is_worst) {
         profile->worst = profile->frames.count;
         profile->worst_samples.count = 0;
@@ -172,7 +170,7 @@ const char *profile_text(const Profile *profile) {
     print_rows(&text, total_rows(profile, true), frames, SHOWN_LINES, "line");
     text_printf(&text,
                 "The worst frame is %u: %u cycles, %.0f%% of a frame (main thread %u, NMI %u)\n",
-                profile->worst + 1, work(worst), 100.0 * work(worst) / FRAME_CYCLES,
+                profile->worst + 1, frame_work(worst), 100.0 * frame_work(worst) / FRAME_CYCLES,
                 worst.busy_cycles, worst.nmi_cycles);
     print_rows(&text, worst_rows(profile), 0, SHOWN_IN_WORST, "routine");
     return text_string(&text);
@@ -194,8 +192,9 @@ json_t *profile_json(const Profile *profile) {
     FrameCost worst = profile->frames.items[profile->worst];
     return json_pack("{so so s{si si si si so}}", "routines", rows_json(total_rows(profile, false)),
                      "lines", rows_json(total_rows(profile, true)), "worst_frame", "frame",
-                     profile->worst + 1, "cycles", work(worst), "main_cycles", worst.busy_cycles,
-                     "nmi_cycles", worst.nmi_cycles, "routines", rows_json(worst_rows(profile)));
+                     profile->worst + 1, "cycles", frame_work(worst), "main_cycles",
+                     worst.busy_cycles, "nmi_cycles", worst.nmi_cycles, "routines",
+                     rows_json(worst_rows(profile)));
 }
 
 const char *profile_chart(const Profile *profile) {

@@ -14,7 +14,3 @@ void profile_end_frame(Profile *profile);
 const char *profile_text(const Profile *profile);
 json_t *profile_json(const Profile *profile);
 const char *profile_chart(const Profile *profile);
-
-// An SVG of each frame's cycles against the frame's length, and of its VBlank cycles against
-// `promise`. The first frame has the number 1.
-const char *chart_draw(Arena *arena, const FrameCost *frames, size_t count, uint32_t promise);

@@ -4,7 +4,7 @@
 //     frame = fcTL (IDAT for the first, else fdAT)
 //
 // A frame holds only the rectangle that changed, and lasts until the next change.
-#include "clients/replay/picture.h"
+#include "clients/replay/recording.h"
 
 #include <assert.h>
 #include <string.h>
@@ -152,5 +152,5 @@ Bytes recording_finish(Recording *recording) {
     end_chunk(&file, chunk);
     text_append(&file, recording->frames.data, recording->frames.size);
     end_chunk(&file, start_chunk(recording, "IEND"));
-    return (Bytes){(const uint8_t *)file.data, file.size};
+    return text_bytes(&file);
 }

@@ -1,9 +1,10 @@
 // replay_command.c: `nescd-client replay`.
 #include "clients/replay/movie.h"
-#include "clients/replay/picture.h"
 #include "clients/replay/profile.h"
+#include "clients/replay/recording.h"
 #include "clients/replay/report.h"
 #include "clients/replay/subject.h"
+#include "clients/replay/trace.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -142,10 +143,8 @@ static Status save_files(Session *session) {
             recording_add(session->recording, session->picture);
         status = save(session, "record", recording_finish(session->recording));
     }
-    if (!status && session->profile && command_has(session->invocation, "svg")) {
-        const char *svg = profile_chart(session->profile);
-        status = save(session, "svg", (Bytes){(const uint8_t *)svg, strlen(svg)});
-    }
+    if (!status && session->profile && command_has(session->invocation, "svg"))
+        status = save(session, "svg", string_bytes(profile_chart(session->profile)));
     return status;
 }
 
@@ -165,29 +164,35 @@ static void print_result(Session *session) {
     report_end_json(result);
 }
 
+static void start(Session *session, Subject *subject) {
+    Invocation *invocation = session->invocation;
+    const Cartridge *cartridge = &subject->emulator->cartridge;
+    if (movie_is_for_another_rom(
+            &session->movie, (Bytes){cartridge->prg, cartridge->prg_size + cartridge->chr_size}))
+        fputs("note: the movie was recorded on another build of the ROM, so it may play "
+              "differently\n",
+              stderr);
+
+    subject->options.keeps_events = command_has(invocation, "trace");
+    subject->options.keeps_picture =
+        command_has(invocation, "screenshot") || command_has(invocation, "record");
+    session->replay =
+        replay_start(session->arena, subject->emulator, subject->debug, subject->options);
+    session->picture = ARENA_NEW(session->arena, Picture);
+    if (command_has(invocation, "trace"))
+        session->trace =
+            (Trace){.replay = session->replay, .as_json = command_has(invocation, "json")};
+    if (session->trace.as_json) // a trace may be too long to hold
+        fputs("{\"trace\": [", stdout);
+}
+
 static Status run_replay(Invocation *invocation) {
     Session session = {.invocation = invocation, .arena = command_arena(invocation)};
     Subject subject;
     Status status = read_options(&session);
     if (status || (status = subject_open(invocation, command_operand(invocation, 0), &subject)))
         return status;
-    const Cartridge *cartridge = &subject.emulator->cartridge;
-    if (movie_is_for_another_rom(
-            &session.movie, (Bytes){cartridge->prg, cartridge->prg_size + cartridge->chr_size}))
-        fputs("note: the movie was recorded on another build of the ROM, so it may play "
-              "differently\n",
-              stderr);
-
-    subject.options.keeps_events = command_has(invocation, "trace");
-    subject.options.keeps_picture =
-        command_has(invocation, "screenshot") || command_has(invocation, "record");
-    session.replay = replay_start(session.arena, subject.emulator, subject.debug, subject.options);
-    session.picture = ARENA_NEW(session.arena, Picture);
-    if (command_has(invocation, "trace"))
-        session.trace =
-            (Trace){.replay = session.replay, .as_json = command_has(invocation, "json")};
-    if (session.trace.as_json) // a trace may be too long to hold
-        fputs("{\"trace\": [", stdout);
+    start(&session, &subject);
     run(&session);
     replay_finish(session.replay);
     if (session.trace.replay)

@@ -1,26 +1,18 @@
-// report.h: a replay's trace and result, as text and as JSON.
+// report.h: a replay's result, as text and as JSON.
 #pragma once
 #include "clients/replay/checks/replay.h"
 
 #include <jansson.h>
 
-// Prints each frame's cycles and queue events. The replay needs `keeps_events`.
-typedef struct {
-    Replay *replay;
-    bool as_json;              // the items of a list, with commas between
-    VECTOR(FrameCost) waiting; // frames whose events may not all be known yet
-    uint32_t next_frame;
-} Trace;
-
-// Call it after frame 0 and each further frame, and `trace_flush` after `replay_finish`.
-void trace_end_frame(Trace *trace);
-void trace_flush(Trace *trace);
-
 // Prints text that may hold a user's words on standard output.
 void report_print(Arena *arena, const char *text);
-// Prints an object's members and the closing brace, and frees it. The caller prints the opening
-// one, and so may print members of its own first.
+// Prints an object's members without its braces, and frees it. So a caller can print members of its
+// own beside them.
+void report_print_members(json_t *object);
+// The same, and then the closing brace.
 void report_end_json(json_t *object);
+// Adds the routine, file and line of the instruction at `pc`.
+void report_add_place(json_t *object, const DebugInfo *debug, uint16_t pc);
 // The failures, and a summary.
 const char *report_text(const Replay *replay);
 json_t *report_json(const Replay *replay);

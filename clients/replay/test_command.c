@@ -221,7 +221,7 @@ static Status report(Run *run) {
     if (command_has(invocation, "junit")) {
         const char *xml = jobs_junit(run->arena, run->jobs.items, count);
         status = command_write(invocation, command_value(invocation, "junit"), NAMED_BY_USER,
-                               (Bytes){(const uint8_t *)xml, strlen(xml)});
+                               string_bytes(xml));
     }
     return status ? status : failed || !count ? STATUS_FAILED : STATUS_DONE;
 }

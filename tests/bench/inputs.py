@@ -430,6 +430,12 @@ def tested(count: int, body: str) -> Project:
     return replace(project.with_tests(count, body), command=("test", "--frames", "100000"))
 
 
+def scripts(count: int) -> Project:
+    project = tested(2, "game:wait(5)")
+    copies: Files = {f"tests/{n}.lua": project.files["tests/game.lua"] for n in range(1, count)}
+    return replace(project, files=project.files | copies)
+
+
 def expectations(count: int) -> Project:
     body = "game:wait(); expect(game.var.Knob):below(256); expect(game:tile(0, 0)):equals(0)"
     return tested(1, f"for _ = 1, {count} do {body} end")
@@ -503,7 +509,8 @@ COUNTED = {
     "replayed frames": Counted(replayed(), 600),
     "traced frames": Counted(replayed("--trace", "--profile", "--json"), 300),
     "raced frames": Counted(replayed("--races"), 3),
-    "Lua tests": Counted(lambda count: tested(count, "game:wait(5)"), 10),
+    "Lua tests": Counted(lambda count: tested(count, "game:wait(5)"), 50),
+    "Lua files": Counted(scripts, 20),
     "Lua expectations": Counted(expectations, 200),
 }
 

@@ -203,6 +203,11 @@ FAIL  tests/a.lua: one
             self.write("tests/My Test.LUA", content)
             self.assertIn("3 | expect(1):equals(2)\n", self.run_client("test", status=1))
 
+    def test_the_last_line_of_utf16_is_shown_alone(self):
+        text = "test('one', function() expect(1):equals(2) end)"
+        self.write("tests/a.lua", text.encode("utf-16"))
+        self.assertIn(f"1 | {text}\n", self.run_client("test", status=1))
+
     def test_a_script_finds_its_project_from_anywhere(self):
         script = self.write("tests/a.lua", one_test("expect(game.var.Balance):equals(-300)"))
         for operand in (script, self.root):

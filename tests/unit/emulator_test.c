@@ -104,7 +104,7 @@ static void skipping_lines_changes_nothing(void **state) {
     // Bank 3 has opaque pixels for sprite 0 to hit.
     fast->console.mapper.chr_offset[0] = slow->console.mapper.chr_offset[0] = 3 * CHR_BANK;
     uint8_t flags_seen = 0;
-    for (uint16_t end = 0xC010; end < 0xC000 + sizeof code; end += 16) {
+    for (size_t end = 0xC010; end < 0xC000 + sizeof code; end += 16) {
         assert_true(emulator_run_to(fast, end, FRAME_CYCLES) &&
                     emulator_run_to(slow, end, FRAME_CYCLES));
         const Ppu *skipped = &fast->console.ppu, *drawn = &slow->console.ppu;

@@ -8,15 +8,6 @@ const char *const check_names[CHECK_COUNT] = {"unsafe_writes", "queue", "shadow"
 
 const char *const queue_event_names[] = {"queued", "dropped", "cancelled", "uploaded", NULL};
 
-static const char *format_message(Arena *arena, const char *format, va_list arguments)
-    PRINTF_LIKE(2, 0);
-
-static const char *format_message(Arena *arena, const char *format, va_list arguments) {
-    Text text = {.arena = arena};
-    text_vprintf(&text, format, arguments);
-    return text_string(&text);
-}
-
 // Counts the failure, and says whether it is new enough to be described.
 static bool count(Replay *replay, const Failure *failure) {
     // A fork moves the beam, so the main thread's writes come at no true time. Its NMIs start with
@@ -37,11 +28,16 @@ static bool count(Replay *replay, const Failure *failure) {
     return kept < KEPT_PER_CHECK;
 }
 
-static void keep(Replay *replay, Failure failure, const char *message) {
-    failure.message = message;
+PRINTF_LIKE(3, 0)
+static void add(Replay *replay, Failure failure, const char *format, va_list arguments) {
+    if (!count(replay, &failure))
+        return;
+    Text message = {.arena = replay->arena};
+    text_vprintf(&message, format, arguments);
+    failure.message = text_string(&message);
     failure.times = 1;
     if (replay->is_forked)
-        replay->fork_failure = message;
+        replay->fork_failure = failure.message;
     else
         VECTOR_PUSH(replay->arena, replay->failures, failure);
 }
@@ -49,8 +45,7 @@ static void keep(Replay *replay, Failure failure, const char *message) {
 void failure_add_at(Replay *replay, Failure failure, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    if (count(replay, &failure))
-        keep(replay, failure, format_message(replay->arena, format, arguments));
+    add(replay, failure, format, arguments);
     va_end(arguments);
 }
 
@@ -61,9 +56,23 @@ void failure_add(Replay *replay, Check check, uint16_t pc, const char *format, .
                        .pc = pc};
     va_list arguments;
     va_start(arguments, format);
-    if (count(replay, &failure))
-        keep(replay, failure, format_message(replay->arena, format, arguments));
+    add(replay, failure, format, arguments);
     va_end(arguments);
+}
+
+void failure_add_wrong_write(Replay *replay, const VramWrite *expected, const VramWrite *seen) {
+    if (expected && seen)
+        failure_add(replay, CHECK_QUEUE, expected->site,
+                    "$%02X for $%04X is next in the queue, but the runtime writes $%02X to $%04X",
+                    expected->value, expected->address, seen->value, seen->address);
+    else if (expected)
+        failure_add(replay, CHECK_QUEUE, expected->site,
+                    "$%02X for $%04X is next in the queue, but the runtime does not write it",
+                    expected->value, expected->address);
+    else if (seen)
+        failure_add(replay, CHECK_QUEUE, seen->site,
+                    "the runtime writes $%02X to $%04X, which no queue has ready", seen->value,
+                    seen->address);
 }
 
 QueueEvent queue_event_now(const Replay *replay, QueueEventKind kind, VramWrite first) {

@@ -17,8 +17,7 @@ void nmi_begin(Replay *replay) {
     uint16_t stack = 0x100 + console->cpu.sp;
     now->nmi = (Interrupt){.depth = 1,
                            .vblank_start = (console->ppu.vblank_clock + 1) / DOTS_PER_CYCLE,
-                           .interrupted_pc = emulator_peek(replay->emulator, stack + 2) |
-                                             emulator_peek(replay->emulator, stack + 3) << 8,
+                           .interrupted_pc = emulator_peek_word(replay->emulator, stack + 2),
                            .interrupted_instruction = console->cpu.instruction,
                            .control = console->ppu.control,
                            .mask = console->ppu.mask,

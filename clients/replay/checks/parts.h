@@ -11,6 +11,8 @@ void failure_add(Replay *replay, Check check, uint16_t pc, const char *format, .
     PRINTF_LIKE(4, 5);
 // The same for something that happened earlier.
 void failure_add_at(Replay *replay, Failure failure, const char *format, ...) PRINTF_LIKE(3, 4);
+// Reports that `seen` was written in place of `expected`; either may be NULL.
+void failure_add_wrong_write(Replay *replay, const VramWrite *expected, const VramWrite *seen);
 // Counts and logs an event whose frame and scanline are set.
 void queue_event_commit(Replay *replay, QueueEvent event);
 QueueEvent queue_event_now(const Replay *replay, QueueEventKind kind, VramWrite first);
@@ -53,8 +55,6 @@ TransferMatch transfers_match(const Replay *replay, const VramWrite *writes, siz
 bool transfers_are_due(const Replay *replay);
 void transfers_remove(Replay *replay, size_t commands, QueueEventKind reason);
 void transfers_forget(Replay *replay);
-// Reports that `seen` was written in place of `expected`; either may be NULL.
-void report_wrong_write(Replay *replay, const VramWrite *expected, const VramWrite *seen);
 
 // Tries an NMI at each instruction boundary of the runtime's work, if some begins at this stop.
 void races_try(Replay *replay, Stop stop);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { SHADOW_SIZE = 960, INTERRUPT_CYCLES = 7, FIRST_SOUND_REGISTER = 0x4000 };
+enum { INTERRUPT_CYCLES = 7, FIRST_SOUND_REGISTER = 0x4000 };
 
 // Whether a write comes from the level's own units, through whatever they inlined.
 static bool is_level_code(const Origin *origin) {
@@ -21,7 +21,7 @@ static void note_vram_write(Replay *replay, const Event *event) {
     if (event->address < NAMETABLES || event->address >= PALETTES)
         return;
     unsigned cell = event->address & 0x3FF;
-    if (cell < SHADOW_SIZE && pages[event->address >> 10 & 3] == pages[0] && !replay->is_forked)
+    if (cell < SCREEN_TILES && pages[event->address >> 10 & 3] == pages[0] && !replay->is_forked)
         replay->tile_writers[cell] = event->pc;
 
     const Origin *origin = debug_origin(replay->debug, event->pc);
@@ -115,14 +115,14 @@ static void check_shadow(Replay *replay) {
         return;
     const uint8_t *shadow = &console->ram[replay->shadow->address];
     const uint8_t *tiles = &console->nametables[console->mapper.nametable_offset[0]];
-    if (memcmp(shadow, tiles, SHADOW_SIZE) == 0)
+    if (memcmp(shadow, tiles, SCREEN_TILES) == 0)
         return;
     unsigned cell = 0;
     while (shadow[cell] == tiles[cell])
         cell++;
     failure_add(replay, CHECK_SHADOW, replay->tile_writers[cell],
-                "the shadow of tile (%u, %u) is $%02X, and the PPU holds $%02X", cell % 32,
-                cell / 32, shadow[cell], tiles[cell]);
+                "the shadow of tile (%u, %u) is $%02X, and the PPU holds $%02X",
+                cell % TILE_COLUMNS, cell / TILE_COLUMNS, shadow[cell], tiles[cell]);
 }
 
 static void count_cycles(Replay *replay, uint64_t cycle) {
@@ -226,7 +226,7 @@ Replay *replay_start(Arena *arena, Emulator *emulator, const DebugInfo *debug,
     replay->debug = debug;
     replay->options = options;
     replay->overflow = runtime_variable(debug, "runtime_background_queue_overflow", 1);
-    replay->shadow = runtime_variable(debug, "runtime_background_shadow", SHADOW_SIZE);
+    replay->shadow = runtime_variable(debug, "runtime_background_shadow", SCREEN_TILES);
     replay->drop_count = runtime_variable(debug, "runtime_vram_dropped", 1);
     emulator->observer = observe;
     emulator->context = replay;

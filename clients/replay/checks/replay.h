@@ -40,6 +40,10 @@ typedef struct {
     bool overran;           // the main thread was at work when it ended
 } FrameCost;
 
+static inline uint32_t frame_work(FrameCost frame) {
+    return frame.busy_cycles + frame.nmi_cycles;
+}
+
 typedef struct {
     uint32_t frame;
     uint16_t address;
@@ -123,7 +127,7 @@ struct Replay {
     VramWrite uploads[MAX_OBSERVED_WRITES]; // to the nametables, by the runtime in the last NMI
     size_t upload_count;
     VramWrite direct_writes[MAX_OBSERVED_WRITES]; // the same, by the call in progress
-    uint16_t tile_writers[960];                   // the instruction that last wrote each
+    uint16_t tile_writers[SCREEN_TILES];          // the instruction that last wrote each
     VECTOR(QueueEvent) undecided[2];              // for each version of the tile queue
     Profiler *profiler;
     void *profiler_context;

@@ -58,10 +58,10 @@ static void do_call(Replay *replay, TileQueue *queue, int version) {
     if (queue->has_done_call)
         return;
     queue->has_done_call = true;
-    if (call->kind == CALL_SET_TILE && x < 32 && y < 30)
-        enqueue(replay, queue, version, 0x2000 + 32 * y + x);
+    if (call->kind == CALL_SET_TILE && x < TILE_COLUMNS && y < TILE_ROWS)
+        enqueue(replay, queue, version, NAMETABLES + TILE_COLUMNS * y + x);
     else if (call->kind == CALL_SET_ATTRIBUTE && x < 8 && y < 8)
-        enqueue(replay, queue, version, 0x23C0 + 8 * y + x);
+        enqueue(replay, queue, version, NAMETABLES + SCREEN_TILES + 8 * y + x);
     else if (call->kind == CALL_CLEAR_TILES || call->kind == CALL_REPLACE_SCREEN)
         empty(replay, queue, version, QUEUE_CANCELLED);
     else if (call->kind == CALL_CLEAR_OVERFLOW)
@@ -115,21 +115,6 @@ static bool explains_uploads(const Replay *replay, const TileQueue *queue) {
     return match.is_whole && (match.commands || !transfers_are_due(replay));
 }
 
-void report_wrong_write(Replay *replay, const VramWrite *expected, const VramWrite *seen) {
-    if (expected && seen)
-        failure_add(replay, CHECK_QUEUE, expected->site,
-                    "$%02X for $%04X is next in the queue, but the runtime writes $%02X to $%04X",
-                    expected->value, expected->address, seen->value, seen->address);
-    else if (expected)
-        failure_add(replay, CHECK_QUEUE, expected->site,
-                    "$%02X for $%04X is next in the queue, but the runtime does not write it",
-                    expected->value, expected->address);
-    else if (seen)
-        failure_add(replay, CHECK_QUEUE, seen->site,
-                    "the runtime writes $%02X to $%04X, which no queue has ready", seen->value,
-                    seen->address);
-}
-
 static const VramWrite *upload_at(const Replay *replay, size_t index) {
     return index < replay->upload_count ? &replay->uploads[index] : NULL;
 }
@@ -139,11 +124,11 @@ static void report_uploads(Replay *replay) {
     TileQueue *queue = &replay->now.tiles[0];
     size_t agreeing = slots_uploaded(replay, queue);
     if (agreeing < queue->count) {
-        report_wrong_write(replay, &queue->slots[agreeing], upload_at(replay, agreeing));
+        failure_add_wrong_write(replay, &queue->slots[agreeing], upload_at(replay, agreeing));
     } else {
         TransferMatch match = match_after_slots(replay, queue);
-        report_wrong_write(replay, match.has_expected ? &match.expected : NULL,
-                           upload_at(replay, agreeing + match.writes));
+        failure_add_wrong_write(replay, match.has_expected ? &match.expected : NULL,
+                                upload_at(replay, agreeing + match.writes));
     }
     queue->count = 0;
     transfers_forget(replay);
@@ -176,7 +161,7 @@ void tiles_end_nmi(Replay *replay, UploadDuty duty) {
         bool earlier = may_be_earlier && explains_uploads(replay, &with_call);
         if (later || earlier) {
             if (duty == UPLOAD_NOTHING)
-                report_wrong_write(replay, NULL, upload_at(replay, 0));
+                failure_add_wrong_write(replay, NULL, upload_at(replay, 0));
             // The order matters only to a write that finds the queue full.
             bool matters = now->tiles[version].count == TILE_SLOTS;
             accept_uploads(replay, version, later, earlier && (matters || !later));

@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { SURE_BUFFER_SIZE = 240, COMMAND_OVERHEAD = 4, COLUMNS = 32, ROWS = 30 };
+enum { SURE_BUFFER_SIZE = 240, COMMAND_OVERHEAD = 4 };
 
 static bool queues_transfer(const Call *call) {
     return call->kind >= CALL_COPY && call->kind <= CALL_PRINT_NUMBER;
@@ -19,7 +19,7 @@ static bool cancels_transfers(const Call *call) {
 }
 
 static bool stays_in_nametables(const Transfer *transfer) {
-    return transfer->address >= 0x2000 &&
+    return transfer->address >= NAMETABLES &&
            transfer->address + (transfer->count - 1) * transfer->step <= 0x2FFF;
 }
 
@@ -42,9 +42,10 @@ static Transfer decode(const Replay *replay, uint8_t bytes[256]) {
     uint32_t array = arguments[1];
     unsigned room = arguments[2];
     if (call->kind == CALL_PRINT || call->kind == CALL_PRINT_NUMBER) {
-        transfer.address = (uint16_t)(0x2000 + arguments[1] * COLUMNS + arguments[0]);
+        transfer.address = (uint16_t)(NAMETABLES + arguments[1] * TILE_COLUMNS + arguments[0]);
         transfer.is_text = true;
-        room = arguments[0] < COLUMNS && arguments[1] < ROWS ? COLUMNS - arguments[0] : 0;
+        room = arguments[0] < TILE_COLUMNS && arguments[1] < TILE_ROWS ? TILE_COLUMNS - arguments[0]
+                                                                       : 0;
         array = arguments[2];
     }
     if (call->kind == CALL_FILL) {
@@ -60,7 +61,7 @@ static Transfer decode(const Replay *replay, uint8_t bytes[256]) {
         // The compiler passes no length where it has cut the count itself.
         bool has_length = call->routine->arguments[transfer.is_text ? 2 : 1][2] != NOT_PASSED;
         transfer.count = has_length ? at_most(array >> 16, room) : (uint8_t)room;
-        transfer.step = call->kind == CALL_COPY_COLUMN ? COLUMNS : 1;
+        transfer.step = call->kind == CALL_COPY_COLUMN ? TILE_COLUMNS : 1;
         for (unsigned i = 0; transfer.data == DATA_IN_POOL && i < transfer.count; i++)
             bytes[i] = emulator_peek(replay->emulator, transfer.source + i);
     }
@@ -200,9 +201,9 @@ static void check_direct_writes(Replay *replay, bool must_be_empty) {
         transfers_remove(replay, match.commands, QUEUE_UPLOADED);
         return;
     }
-    report_wrong_write(replay, match.has_expected ? &match.expected : NULL,
-                       match.writes < now->direct_count ? &replay->direct_writes[match.writes]
-                                                        : NULL);
+    failure_add_wrong_write(replay, match.has_expected ? &match.expected : NULL,
+                            match.writes < now->direct_count ? &replay->direct_writes[match.writes]
+                                                             : NULL);
     transfers_forget(replay);
 }
 

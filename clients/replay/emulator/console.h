@@ -12,6 +12,9 @@ enum {
     ROM_SIZE = 0x8000, // that the CPU sees at once
     SCREEN_WIDTH = 256,
     SCREEN_HEIGHT = 240,
+    TILE_COLUMNS = 32,
+    TILE_ROWS = 30,
+    SCREEN_TILES = TILE_COLUMNS * TILE_ROWS, // a nametable's attributes follow them
     DOTS_PER_CYCLE = 3,
     DOTS_PER_LINE = 341,
     VBLANK_LINE = 241,

@@ -61,8 +61,7 @@ void emulator_reset(Emulator *emulator) {
     cpu->sp -= 3;
     cpu->flags |= FLAG_INTERRUPT | FLAG_ALWAYS;
     cpu->jammed = false;
-    cpu->pc = emulator_peek(emulator, VECTOR_RESET) | emulator_peek(emulator, VECTOR_RESET + 1)
-                                                          << 8;
+    cpu->pc = emulator_peek_word(emulator, VECTOR_RESET);
 }
 
 void console_copy(ConsoleState *copy, const ConsoleState *original) {
@@ -197,6 +196,10 @@ uint8_t emulator_peek(const Emulator *emulator, uint16_t address) {
         return console->work_ram[address - WORK_RAM_START];
     uint32_t bank = console->mapper.prg_offset[address >> 14 & 1];
     return emulator->cartridge.prg[bank + (address & 0x3FFF)];
+}
+
+uint16_t emulator_peek_word(const Emulator *emulator, uint16_t address) {
+    return emulator_peek(emulator, address) | emulator_peek(emulator, address + 1) << 8;
 }
 
 uint8_t emulator_peek_vram(const Emulator *emulator, uint16_t address) {

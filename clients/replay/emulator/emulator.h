@@ -108,6 +108,7 @@ void emulator_postpone_vblank(Emulator *emulator);
 
 // These look without side effects. Registers read as 0.
 uint8_t emulator_peek(const Emulator *emulator, uint16_t address);
+uint16_t emulator_peek_word(const Emulator *emulator, uint16_t address);
 uint8_t emulator_peek_vram(const Emulator *emulator, uint16_t address);
 // Changes RAM or work RAM. False for any other address.
 bool emulator_poke(Emulator *emulator, uint16_t address, uint8_t value);

@@ -26,6 +26,7 @@ static inline Game *game_of(lua_State *lua) {
 
 // Takes a console at the end of frame 0, and pushes the `game` object.
 void game_start(lua_State *lua, uint64_t seed);
+extern const luaL_Reg game_queries[];
 // Pushes `game.var`.
 void variables_push(lua_State *lua);
 // copy(value): a view of a record or array as plain tables; any other value as it is.
@@ -39,5 +40,6 @@ lua_Integer check_range(lua_State *lua, int index, const char *name, lua_Integer
                         lua_Integer high);
 // Adds `name` to the list, with commas, that is the string on top of the stack.
 void add_to_list(lua_State *lua, const char *name);
-// Raises an error if a method was called with a dot.
+// Both raise an error if a method was called with a dot.
 Game *check_game(lua_State *lua);
+ConsoleState *check_console(lua_State *lua);

@@ -1,6 +1,8 @@
 // results.c: the results of tests, as text, JUnit XML and JSON.
 #include "clients/replay/script/script.h"
 
+#include "compiler/base/plaintext.h"
+
 #include <string.h>
 
 enum { MAX_SHOWN_LINE = 160 };
@@ -17,18 +19,14 @@ bool job_passed(const TestJob *job) {
     return !field(job, "error");
 }
 
-// Lua ends a line at CR, LF or both.
 static void add_source_line(Text *text, const Script *script, json_int_t number) {
-    const char *at = (const char *)script->text.data;
-    for (json_int_t line = 1; line < number && *at; line++) {
-        at += strcspn(at, "\r\n");
-        if (*at)
-            at += (at[1] == '\r' || at[1] == '\n') && at[1] != at[0] ? 2 : 1;
-    }
-    at += strspn(at, " \t");
-    size_t length = strcspn(at, "\r\n");
+    Bytes rest = script->text;
+    for (json_int_t at = 1; at < number && rest.size; at++)
+        plaintext_take_line(&rest);
+    Bytes line = plaintext_take_line(&rest);
     text_printf(text, "%5lld | %.*s\n", number,
-                (int)(length < MAX_SHOWN_LINE ? length : MAX_SHOWN_LINE), at);
+                (int)(line.size < MAX_SHOWN_LINE ? line.size : MAX_SHOWN_LINE),
+                (const char *)line.data);
 }
 
 static const char *indented(Arena *arena, const char *lines, const char *indent) {

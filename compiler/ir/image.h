@@ -43,12 +43,12 @@ typedef struct {
     const Instruction *instructions;
     uint32_t count, label_count;
     const ObjectId *objects;
-    uint32_t object_count;
     const Origin *origins; // item 0 is the routine's heading
     uint32_t origin_count;
     const ArgumentByte *arguments;
     uint32_t argument_count;
     float frequency; // estimated calls, on one scale for the whole program
+    uint32_t object_count;
 } Code;
 
 // The low or high byte of `target`'s address plus `addend` belongs at `offset`.

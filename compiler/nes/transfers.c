@@ -6,6 +6,7 @@ enum {
     MOST_BYTES = 246,            // whose cost in the uploader's units still fits a byte
     MOST_BYTES_BESIDE_OAM = 208, // more than OAM DMA ever leaves time for
     MOST_COLUMN_BYTES = 128,     // a longer column leaves the nametables
+    MOST_UNROLLED_TEXT = 64,     // characters, in all the calls that fold a variable on the spot
     UNKNOWN = UINT8_MAX,
     NAMETABLE_ADDRESS = 0x2000,
 };
@@ -13,7 +14,7 @@ enum {
 typedef struct {
     uint32_t row, column, fill, print;
     bool folds_case; // text may have lower case, which the font lacks
-    uint32_t folded_count;
+    uint32_t folded_count, unrolled_text;
     Stamps stamps;
 } Extents;
 
@@ -94,11 +95,22 @@ static bool needs_folding(const Nes *nes, const Symbol *text, uint32_t count) {
     return may_be_lower && cartridge_has_font(nes);
 }
 
+static uint8_t upper_case(uint8_t code) {
+    return is_lower_case(code) ? code - 'a' + 'A' : code;
+}
+
+static void define_upper_case(const Nes *nes) {
+    uint8_t *codes = arena_take(nes->build->arena, UINT8_MAX + 1);
+    for (unsigned code = 0; code <= UINT8_MAX; code++)
+        codes[code] = upper_case((uint8_t)code);
+    define_bytes(nes, "UpperCase", codes, UINT8_MAX + 1);
+}
+
 static NodeId add_folded_text(const Nes *nes, const CallSite *call, const uint8_t *text,
                               uint32_t count, uint32_t number) {
     uint8_t *folded = arena_take(nes->build->arena, count);
     for (uint32_t i = 0; i < count; i++)
-        folded[i] = is_lower_case(text[i]) ? text[i] - 'a' + 'A' : text[i];
+        folded[i] = upper_case(text[i]);
     const char *name = text_format(nes->build->arena, "UpperCase%u", number);
     SymbolId table = check_add_table(nes->checker, name, TYPE_BYTE, folded, count);
     TypeId type = nes->checker->program->symbols.items[table].type;
@@ -125,10 +137,27 @@ static void note_copy(const Nes *nes, const CallSite *call, Extents *extents) {
     observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
 }
 
+static void print_by(const Nes *nes, const CallSite *call, RoutineId routine) {
+    nes->checker->program->nodes.items[call->node].value = (int32_t)routine;
+}
+
+// A short variable is folded by code of its own, as long as there is not much of that.
+static void print_variable(const Nes *nes, const CallSite *call, Extents *extents) {
+    const Program *program = nes->checker->program;
+    const Node *text = node_of(nes, &call->arguments[2]);
+    uint32_t count = length_of_array(nes, &call->arguments[2]).count;
+    if (text->kind != NODE_VARIABLE ||
+        program->symbols.items[text->value].storage == STORAGE_REFERENCE ||
+        count > SCREEN_COLUMNS || extents->unrolled_text + count > MOST_UNROLLED_TEXT)
+        return;
+    extents->unrolled_text += count;
+    observe(nes, "Printing.PublishText", "nes.print");
+    print_by(nes, call, observe(nes, "Printing.PrintVariable", "nes.print"));
+}
+
 static void print_as_it_is(const Nes *nes, const CallSite *call) {
     observe(nes, "TransferCopies.QueueRow", "nes.vram_copy");
-    RoutineId routine = check_runtime_routine(nes->checker, "Printing.PrintAsItIs");
-    nes->checker->program->nodes.items[call->node].value = (int32_t)routine;
+    print_by(nes, call, check_runtime_routine(nes->checker, "Printing.PrintAsItIs"));
 }
 
 // Text that needs no folding and lies over no level is a plain copy.
@@ -151,6 +180,8 @@ static void note_print(const Nes *nes, const CallSite *call, Extents *extents) {
         extents->folds_case |= folds && !text;
         if (is_plain)
             print_as_it_is(nes, call);
+        else if (!nes_calls(nes, LEVEL_ROLES))
+            print_variable(nes, call, extents);
         return;
     }
     note_length(nes, &extents->row, length);
@@ -198,4 +229,6 @@ void transfers_define(const Nes *nes) {
     define_number(nes, "LongestPrint", larger(extents.print, 1));
     stamps_define(nes, &extents.stamps);
     define_flag(nes, "FoldsCase", extents.folds_case);
+    if (extents.unrolled_text)
+        define_upper_case(nes);
 }

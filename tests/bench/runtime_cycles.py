@@ -116,7 +116,8 @@ def statement_cycles(statements: Sequence[str], counts: Sequence[int]) -> list[i
         for statement, count in zip(statements, counts, strict=True)
     )
     variables = """Address: word absolute $0702; Count: byte absolute $0704;
-        Data: array[0..191] of byte; Column: array[0..29] of byte; Line: array[0..31] of byte;"""
+        Data: array[0..191] of byte; Column: array[0..29] of byte; Line: array[0..31] of byte;
+        Name: array[0..3] of byte;"""
     body = f"Address := $2000; for X := 0 to 31 do Line[X] := 'a'; X := 0; {START} {laps}"
     figures = cycles(build(program(body, OPAQUE + variables)), frames=3 * len(counts) + 10)
     assert len(figures) == len(counts)
@@ -137,6 +138,7 @@ def queuing() -> list[bool]:
         ("print(0, 1, '{text}')", range(1, 33)),
         ("print(X, Y, '{text}')", range(1, 33)),
         ("print(X, Y, Line)", [32]),
+        ("print(X, Y, Name)", [4]),
     ):
         statements = [call.format(count=count, text="a" * count) for count in counts]
         figures = zip(statement_cycles(statements, counts), counts, strict=True)

@@ -54,7 +54,10 @@ static void write_transfer_call(Writer *writer, unsigned longest) {
         break;
     case 3:
     case 4: text_printf(text, "nes.vram_fill(Zero + %u, N, Zero + %u);\n", address, count); break;
-    case 5: text_printf(text, "nes.print(Zero + %u, 1, 'Some Text');\n", value % 34); break;
+    case 5:
+        text_printf(text, "Name[N and 7] := N + 90; nes.print(Zero + %u, 1, %s);\n", value % 34,
+                    count % 3 ? "Name" : count % 2 ? "Row" : "'Some Text'");
+        break;
     case 6:
         text_printf(text, "nes.print_number(Zero + %u, 0, N * %u, %u);\n", value % 33, value,
                     1 + count % 6);
@@ -92,7 +95,7 @@ static const char *random_program(Arena *arena, unsigned seed, unsigned longest)
              "program Random;\n"
              "const Table: array[0..8] of byte = (1, 2, 3, 4, 5, 6, 7, 8, 9);\n"
              "var N: byte = 0; Seen: byte = 0; Zero: byte = 0; Row: array[0..199] of byte;\n"
-             "    Port: byte absolute $4011;\n"
+             "    Port: byte absolute $4011; Name: array[0..7] of byte;\n"
              "procedure Delay(Count: word); var I: word;\n"
              "begin for I := 0 to Count do Port := lo(I) end;\n"
              "procedure Update; begin inc(N);\n");

@@ -47,6 +47,8 @@ static Transfer decode(const Replay *replay, uint8_t bytes[256]) {
         room = arguments[0] < TILE_COLUMNS && arguments[1] < TILE_ROWS ? TILE_COLUMNS - arguments[0]
                                                                        : 0;
         array = arguments[2];
+        if (call->kind == CALL_PRINT && call->routine->argument_count > 3)
+            room = at_most(arguments[3], room);
     }
     if (call->kind == CALL_FILL) {
         transfer.source = (uint8_t)arguments[1];

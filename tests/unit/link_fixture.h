@@ -115,7 +115,7 @@ static inline ObjectId fixture_table(Fixture *f, const char *name, uint32_t size
 }
 
 static inline bool fixture_link(Fixture *f) {
-    bool done = !f->build.error_count && link_image(&f->build, &f->image, false) == LINK_DONE;
+    bool done = !f->build.error_count && link_image(&f->build, &f->image, NULL) == LINK_DONE;
     diagnostics_finish(&f->build);
     return done;
 }

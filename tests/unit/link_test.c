@@ -98,7 +98,9 @@ static void rom_is_used_to_its_last_byte(void **state) {
         fixture_table(f, "Cosine", 200);
         fixture_routine(f, "Main", THREAD_MAIN, "lda Sine,x\nlda Cosine,x");
         if (extra) {
-            assert_int_equal(link_image(&f->build, &f->image, true), LINK_ROM_FULL);
+            uint32_t excess = 0;
+            assert_int_equal(link_image(&f->build, &f->image, &excess), LINK_ROM_FULL);
+            assert_int_equal(excess, 1);
             assert_int_equal(f->build.error_count, 0);
             assert_refused(f, "E5006",
                            "1 more than the 32768 there are; the largest are Level (32357)");

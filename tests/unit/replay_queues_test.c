@@ -56,7 +56,9 @@ static void write_transfer_call(Writer *writer, unsigned longest) {
     case 4: text_printf(text, "nes.vram_fill(Zero + %u, N, Zero + %u);\n", address, count); break;
     case 5:
         text_printf(text, "Name[N and 7] := N + 90; nes.print(Zero + %u, 1, %s);\n", value % 34,
-                    count % 3 ? "Name" : count % 2 ? "Row" : "'Some Text'");
+                    count % 3   ? "Name"
+                    : count % 2 ? "Row"
+                                : "'Some Text'");
         break;
     case 6:
         text_printf(text, "nes.print_number(Zero + %u, 0, N * %u, %u);\n", value % 33, value,

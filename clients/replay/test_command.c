@@ -250,6 +250,8 @@ static Status run_tests(Invocation *invocation) {
         status = read_scripts(&run);
     if (!status)
         status = run_scripts(&run);
+    for (uint32_t i = 0; i < run.scripts.count; i++)
+        script_close(&run.scripts.items[i]);
     emulator_close(subject.emulator);
     return status;
 }

@@ -109,12 +109,20 @@ FAIL  tests/a.lua: one
             1,
         )
 
-    def test_a_file_that_never_loads_spares_the_others(self):
+    def test_a_file_that_never_ends_spares_the_others(self):
         self.write("tests/a.lua", "string.find(('a'):rep(99), ('a*'):rep(30) .. 'b')")
-        self.write("tests/b.lua", one_test(""))
-        stuck, other = self.result("test", "--timeout", 1, status=1)["tests"]
-        self.assertIn("endless loop", stuck["error"])
+        self.write(
+            "tests/b.lua", "Kept = setmetatable({}, {__gc = function() repeat until false end})"
+        )
+        self.write("tests/c.lua", one_test(""))
+        *stuck, other = self.result("test", "--timeout", 1, status=1)["tests"]
+        self.assertEqual(["endless loop" in test["error"] for test in stuck], [True, True])
         self.assertTrue(other["ok"])
+
+    def test_files_share_no_globals(self):
+        for name in "ab":
+            self.write(f"tests/{name}.lua", "Loads = (Loads or 0) + 1\n" + one_test("print(Loads)"))
+        self.assertEqual([test["output"] for test in self.result("test")["tests"]], ["1\n"] * 2)
 
     def test_a_seed_of_its_own_is_that_of_the_option(self):
         body = "function(game) print(game:peek(0x6000), game:peek(0x6001), math.random(9999)) end"

@@ -13,7 +13,8 @@
 enum { MAX_MEMORY = 256 << 20, MAX_TEXT = 1 << 16, MAX_LINES = 8, TICKS_PER_SECOND = 20 };
 
 // A signal handler has no other way to them.
-static lua_State *timed_state;
+static lua_State *volatile timed_state; // NULL while it is being closed
+static const Game *timed_game;
 static volatile sig_atomic_t ticks_left;
 
 const char *script_timeout_message(Arena *arena, uint32_t seconds) {
@@ -32,18 +33,20 @@ static void stop_script(lua_State *lua, lua_Debug *activation) {
 
 static void tick(int signal_number) {
     (void)signal_number;
-    if (game_of(timed_state)->is_emulating)
+    if (timed_game->is_emulating)
         return;
     ticks_left--;
-    if (ticks_left == 0) // NOLINTNEXTLINE(bugprone-signal-handler): Lua allows this one call
+    if (ticks_left == 0 && timed_state)
+        // NOLINTNEXTLINE(bugprone-signal-handler): Lua allows this one call
         lua_sethook(timed_state, stop_script, LUA_MASKCOUNT, 1);
     if (ticks_left < -TICKS_PER_SECOND / 4)
         _exit(EXIT_OUT_OF_TIME); // in a coroutine, a finalizer or a long match
 }
 
-static void set_timer(lua_State *lua, bool on) {
+static void set_timer(const Game *game, lua_State *lua, bool on) {
+    timed_game = game;
     timed_state = lua;
-    ticks_left = (sig_atomic_t)game_of(lua)->settings->seconds * TICKS_PER_SECOND;
+    ticks_left = (sig_atomic_t)game->settings->seconds * TICKS_PER_SECOND;
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL);
     struct timeval period = {.tv_usec = on ? 1000000 / TICKS_PER_SECOND : 0};
     setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
@@ -182,15 +185,22 @@ lua_State *sandbox_create(Game *game) {
     return lua;
 }
 
+void sandbox_close(lua_State *lua) {
+    const Game *game = game_of(lua);
+    set_timer(game, NULL, true);
+    lua_close(lua);
+    set_timer(game, NULL, false);
+}
+
 void sandbox_call(lua_State *lua, lua_CFunction function, lua_Integer argument) {
     Game *game = game_of(lua);
     lua_pushcfunction(lua, note_lines);
     lua_pushcfunction(lua, function);
     lua_pushinteger(lua, argument);
-    set_timer(lua, true);
+    set_timer(game, lua, true);
     int status = lua_pcall(lua, 1, 0, 1);
     bool timed_out = ticks_left <= 0;
-    set_timer(lua, false);
+    set_timer(game, lua, false);
 
     if (timed_out)
         sandbox_record_error(game, script_timeout_message(game->arena, game->settings->seconds));

@@ -5,8 +5,9 @@
 // What Lua's messages call the user's file.
 #define SCRIPT_CHUNK "script"
 
-// It is never closed, since that would run the script's finalizers.
 lua_State *sandbox_create(Game *game);
+// It runs the script's finalizers, and ends the process if they take too long.
+void sandbox_close(lua_State *lua);
 // Calls `function` under the limits, and records in the game's result why it failed, if it did.
 void sandbox_call(lua_State *lua, lua_CFunction function, lua_Integer argument);
 void sandbox_record_error(Game *game, const char *message);

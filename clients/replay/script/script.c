@@ -128,7 +128,17 @@ json_t *script_load(const TestSettings *settings, Script *script) {
     return call(script->lua, load_file, 0);
 }
 
+void script_close(Script *script) {
+    if (script->lua)
+        sandbox_close(script->lua);
+    script->lua = NULL;
+}
+
 json_t *script_run(const TestSettings *settings, const TestJob *job) {
-    return job->index == TRIAL_LOAD ? script_load(settings, job->script)
-                                    : call(job->script->lua, run_test, job->index);
+    if (job->index != TRIAL_LOAD)
+        return call(job->script->lua, run_test, job->index);
+    json_t *result = script_load(settings, job->script);
+    if (!json_object_get(result, "error"))
+        script_close(job->script);
+    return result;
 }

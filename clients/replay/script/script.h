@@ -38,9 +38,10 @@ typedef struct {
 // A replay of the subject, run to the end of frame 0.
 Replay *script_boot(const TestSettings *settings, uint64_t seed);
 
-// Runs the file's own statements, and gives a job's result. A script that cannot be interrupted
-// ends the process, so a TRIAL_LOAD job should pass first.
+// Loading runs the file's own statements, and gives a job's result. Either ends the process if the
+// script cannot be interrupted, so a TRIAL_LOAD job, which does both, should pass first.
 json_t *script_load(const TestSettings *settings, Script *script);
+void script_close(Script *script);
 
 // Runs the job in this process, which must then end: it changes the script's state and the console.
 json_t *script_run(const TestSettings *settings, const TestJob *job);

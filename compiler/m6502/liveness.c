@@ -58,30 +58,49 @@ static void gather_uses(Liveness *l, BlockId block) {
     }
 }
 
-// Whether all the blocks from `first` on lead to `last`, which lies after them.
-static bool all_lead_to(const Liveness *l, BlockId first, BlockId last) {
+// Whether each block from `first` up to `last` has a successor that is nearer to `last`, or is
+// `header`.
+static bool all_lead_to(const Liveness *l, BlockId first, BlockId last, BlockId header) {
     for (BlockId id = last - 1; id >= first; id = l->run_start[id] - 1) {
-        const BlockId *next = ir_block(l->m->f, id)->next;
-        if (!(next[0] > id && next[0] <= last) && !(next[1] > id && next[1] <= last))
+        bool leads_on = false;
+        for (int side = 0; side < 2; side++) {
+            BlockId next = ir_block(l->m->f, id)->next[side];
+            leads_on |= next > id ? next <= last : next && next == header;
+        }
+        if (!leads_on)
             return false;
     }
     return true;
 }
 
-static void find_runs(Liveness *l) {
+// A run may hold whole loops, each followed by the block that it leaves to.
+static BlockId find_run_start(const Liveness *l, BlockId id) {
     const Function *f = l->m->f;
-    for (BlockId id = 1; id < f->blocks.count; id++) {
-        const Block *block = ir_block(f, id);
-        bool goes_on = id > 1 && f->loops.items[block->loop].header != id &&
-                       all_lead_to(l, block->dominator, id);
-        l->run_start[id] = goes_on ? l->run_start[block->dominator] : id;
-    }
+    BlockId dominator = ir_block(f, id)->dominator;
+    if (!dominator || f->loops.items[ir_block(f, id)->loop].header == id)
+        return id;
+    const Loop *loop = &f->loops.items[ir_block(f, dominator)->loop];
+    if (loop->latch == id - 1 && ir_edge(f, loop->header, 0).from == loop->header - 1 &&
+        all_lead_to(l, loop->header, id, loop->header))
+        return l->run_start[loop->header - 1];
+    return all_lead_to(l, dominator, id, 0) ? l->run_start[dominator] : id;
+}
+
+// Of the run that ends with `block`, or of its part after the loops that define the value anew.
+static BlockId start_for(const Liveness *l, Value value, BlockId block) {
+    const Function *f = l->m->f;
+    BlockId start = l->run_start[block];
+    const Loop *loop = &f->loops.items[ir_block(f, ir_inst(f, value)->block)->loop];
+    for (; loop->header > l->run_start[block] && loop->latch < block;
+         loop = &f->loops.items[loop->parent])
+        start = loop->latch + 1;
+    return start;
 }
 
 // Notes that the value is needed at `until`, and so in all of the run that leads there.
 static void extend(Liveness *l, Value value, BlockId block, uint32_t until) {
     const Machine *m = l->m;
-    BlockId start = l->run_start[block];
+    BlockId start = start_for(l, value, block);
     bool is_within = ir_inst(m->f, value)->block >= start;
     Range range = {is_within ? m->values[value].position : m->blocks[start].span.from, until};
     Range *latest = l->found.count ? &l->found.items[l->found.count - 1] : NULL;
@@ -139,9 +158,10 @@ void machine_find_ranges(Machine *m) {
         .seen_for = ARENA_ARRAY(m->arena, Value, f->blocks.count),
         .run_start = ARENA_ARRAY(m->arena, BlockId, f->blocks.count),
     };
-    find_runs(&l);
-    for (BlockId block = 1; block < f->blocks.count; block++)
+    for (BlockId block = 1; block < f->blocks.count; block++) {
+        l.run_start[block] = find_run_start(&l, block);
         gather_uses(&l, block);
+    }
     for (Value value = 1; value < f->insts.count; value++) {
         m->values[value].ranges.count = 0;
         if (l.first_use[value])

@@ -242,7 +242,7 @@ static const Builtin builtins[] = {
      .tag = ROLE_CHANGE_SCENE},
     {"frame_count", "Counters.FrameCount", "the number of NMIs so far", .result = TYPE_WORD,
      .flags = IN_VBLANK, .tag = ROLE_FRAME_COUNT},
-    {"lag_frames", "Counters.LagCount", "the number of those that lagged", .result = TYPE_WORD,
+    {"lag_frames", "Counters.LagCount", "how many frames have lagged", .result = TYPE_WORD,
      .flags = IN_VBLANK},
 
     {"screen_off", "Screen.ScreenOff", "turns the screen off, in VBlank",

@@ -1,6 +1,7 @@
 // cache.c: entries in memory, and a queue of changes on their way to disk.
 //
-// The writing thread lets changes gather for a moment, so that many builds share one commit.
+// The writing thread lets changes gather for a moment, so that many builds share one commit. In a
+// stream it waits longer, since a commit writes each page of the index that any of them touched.
 #include "cache/cache.h"
 #include "cache/disk.h"
 #include "cache/memory.h"
@@ -12,7 +13,10 @@
 enum {
     MEMORY_LIMIT = 32 << 20,
     QUEUE_LIMIT = 48 << 20,
+    URGENT_QUEUE = QUEUE_LIMIT / 6,
     GATHERING_TIME = 50 * MILLISECOND,
+    STREAM_GATHERING_TIME = 400 * MILLISECOND,
+    STREAM = 128, // changes that have gathered by the usual time
 };
 
 struct Cache {
@@ -54,6 +58,12 @@ static void mark_dirty(Cache *cache) {
     cache->dirty = true;
 }
 
+static void hurry(Cache *cache) {
+    if (!cache->urgent)
+        pthread_cond_broadcast(&cache->changed);
+    cache->urgent = true;
+}
+
 static void set_value(Cache *cache, Change *change, Blob *value) {
     cache->queue_size += value->size - (change->value ? change->value->size : 0);
     blob_release(change->value);
@@ -85,6 +95,8 @@ static void enqueue(Cache *cache, const CacheKey *key, Entry *entry, Blob *value
     if (entry)
         entry->notice = (Notice){change, cache->batch, cache->puts, clock_now()};
     mark_dirty(cache);
+    if (cache->queue_size > URGENT_QUEUE)
+        hurry(cache);
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -108,6 +120,12 @@ static void write_queue(Cache *cache) {
     pthread_cond_broadcast(&cache->changed);
 }
 
+static void gather_until(Cache *cache, int64_t due) {
+    struct timespec until = {due / SECOND, due % SECOND * 1000};
+    if (!cache->urgent && !cache->closing)
+        pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
+}
+
 static void *run_writer(void *context) {
     Cache *cache = context;
     pthread_mutex_lock(&cache->lock);
@@ -116,10 +134,10 @@ static void *run_writer(void *context) {
             pthread_cond_wait(&cache->changed, &cache->lock);
             continue;
         }
-        int64_t due = clock_now() + GATHERING_TIME;
-        struct timespec until = {due / SECOND, due % SECOND * 1000};
-        if (!cache->urgent)
-            pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
+        int64_t start = clock_now();
+        gather_until(cache, start + GATHERING_TIME);
+        if (cache->queue.count >= STREAM)
+            gather_until(cache, start + STREAM_GATHERING_TIME);
         write_queue(cache);
     }
     pthread_mutex_unlock(&cache->lock);
@@ -198,8 +216,7 @@ void cache_flush(Cache *cache) {
     if (cache->dirty && !cache->settings.background)
         write_queue(cache);
     while (cache->dirty || cache->writing) {
-        cache->urgent = true;
-        pthread_cond_broadcast(&cache->changed);
+        hurry(cache);
         pthread_cond_wait(&cache->changed, &cache->lock);
     }
     pthread_mutex_unlock(&cache->lock);

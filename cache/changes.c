@@ -1,7 +1,8 @@
 // changes.c: eviction, and a journal that stays within its share of the size limit.
 //
 // A batch is one transaction if it can be. Each step is charged the most pages that it could
-// write, and a step that would not fit in the journal first commits and checkpoints.
+// write. When those charges fill the journal, the true number takes their place, and if that leaves
+// little room too, the batch commits and checkpoints.
 #include "cache/changes.h"
 #include "cache/record.h"
 
@@ -39,10 +40,18 @@ static int64_t query(Batch *batch, Sql sql) {
     return number;
 }
 
+static int64_t pages_in_journal(const Batch *batch) {
+    return (int64_t)(cache_file_journal_size(batch->file) / FRAME_SIZE);
+}
+
+// Emptying it early keeps the last transactions before a checkpoint from being tiny.
+static bool is_nearly_full(const Batch *batch, int64_t pages) {
+    return batch->journal_pages + pages > batch->limits.journal_pages * 3 / 4;
+}
+
 static void begin(Batch *batch, int64_t pages) {
-    batch->journal_pages = (int64_t)(cache_file_journal_size(batch->file) / FRAME_SIZE);
-    // Emptying it early keeps the last transactions before a checkpoint from being tiny.
-    if (batch->journal_pages + pages > batch->limits.journal_pages * 3 / 4) {
+    batch->journal_pages = pages_in_journal(batch);
+    if (is_nearly_full(batch, pages)) {
         database_checkpoint(batch->database);
         batch->journal_pages = 0;
     }
@@ -51,8 +60,11 @@ static void begin(Batch *batch, int64_t pages) {
 
 static void charge(Batch *batch, int64_t pages) {
     if (batch->journal_pages + pages > batch->limits.journal_pages) {
-        query(batch, SQL_COMMIT);
-        begin(batch, pages);
+        batch->journal_pages = pages_in_journal(batch) + database_dirty_pages(batch->database);
+        if (is_nearly_full(batch, pages)) {
+            query(batch, SQL_COMMIT);
+            begin(batch, pages);
+        }
     }
     batch->journal_pages += pages;
 }

@@ -4,31 +4,28 @@
 
 #define TEXT_OF(number) #number
 #define VALUE_TEXT(macro) TEXT_OF(macro)
+#define APPLICATION_ID_TEXT VALUE_TEXT(CACHE_APPLICATION_ID)
 
 enum { BUSY_MILLISECONDS = 200 };
 
 // The first write carries the application id, so that no crash leaves a file that looks foreign.
 static const char schema[] =
     "BEGIN; PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;"
-    "PRAGMA application_id = " VALUE_TEXT(
-        CACHE_APPLICATION_ID) "; PRAGMA user_version = 1;"
-                              "CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB UNIQUE, used "
-                              "INT, tenant INT, size INT);"
-                              "CREATE INDEX entries_by_use ON entries(tenant, used);"
-                              "CREATE TABLE records(id INTEGER PRIMARY KEY, record BLOB);"
-                              "CREATE TABLE tenants(tenant INTEGER PRIMARY KEY, entries INT, bytes "
-                              "INT);"
-                              "CREATE TRIGGER added AFTER INSERT ON entries BEGIN"
-                              "  INSERT INTO tenants VALUES(new.tenant, 1, new.size)"
-                              "    ON CONFLICT DO UPDATE SET entries = entries + 1, bytes = bytes "
-                              "+ new.size;"
-                              "END;"
-                              "CREATE TRIGGER removed AFTER DELETE ON entries BEGIN"
-                              "  DELETE FROM records WHERE id = old.id;"
-                              "  UPDATE tenants SET entries = entries - 1, bytes = bytes - old.size"
-                              "    WHERE tenant = old.tenant;"
-                              "  DELETE FROM tenants WHERE tenant = old.tenant AND entries = 0;"
-                              "END; COMMIT";
+    "PRAGMA application_id = " APPLICATION_ID_TEXT "; PRAGMA user_version = 1;"
+    "CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB UNIQUE, used INT, tenant INT, size INT);"
+    "CREATE INDEX entries_by_use ON entries(tenant, used);"
+    "CREATE TABLE records(id INTEGER PRIMARY KEY, record BLOB);"
+    "CREATE TABLE tenants(tenant INTEGER PRIMARY KEY, entries INT, bytes INT);"
+    "CREATE TRIGGER added AFTER INSERT ON entries BEGIN"
+    "  INSERT INTO tenants VALUES(new.tenant, 1, new.size)"
+    "    ON CONFLICT DO UPDATE SET entries = entries + 1, bytes = bytes + new.size;"
+    "END;"
+    "CREATE TRIGGER removed AFTER DELETE ON entries BEGIN"
+    "  DELETE FROM records WHERE id = old.id;"
+    "  UPDATE tenants SET entries = entries - 1, bytes = bytes - old.size"
+    "    WHERE tenant = old.tenant;"
+    "  DELETE FROM tenants WHERE tenant = old.tenant AND entries = 0;"
+    "END; COMMIT";
 
 static const char writer_settings[] =
     "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"
@@ -124,6 +121,14 @@ bool database_run(Database *database, Sql sql, int64_t *columns, int count) {
     for (int i = 0; i < count; i++)
         columns[i] = sqlite3_column_int64(database->statements[sql], i);
     return check(database, sqlite3_reset(database->statements[sql]));
+}
+
+// They are what stays in SQLite's page cache once it has let go of all that it can.
+int64_t database_dirty_pages(Database *database) {
+    int bytes = 0, unused;
+    sqlite3_db_release_memory(database->connection);
+    sqlite3_db_status(database->connection, SQLITE_DBSTATUS_CACHE_USED, &bytes, &unused, false);
+    return bytes / DATABASE_PAGE + 1;
 }
 
 void database_checkpoint(Database *database) {

@@ -45,6 +45,8 @@ sqlite3_stmt *database_statement(Database *database, Sql sql);
 bool database_step(Database *database, Sql sql);
 // Runs a statement, and copies the first `count` columns of its first row, if it has one.
 bool database_run(Database *database, Sql sql, int64_t *columns, int count);
+// At least the number of pages that the open transaction has yet to write.
+int64_t database_dirty_pages(Database *database);
 // Moves the journal's pages into the file, and empties the journal.
 void database_checkpoint(Database *database);
 

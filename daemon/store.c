@@ -351,3 +351,7 @@ void store_save(Store *store) {
         save_group(store, LINKED(Group, link));
     store->has_changes = false;
 }
+
+void store_save_runtime(Store *store) {
+    save_group(store, find_group(store, runtime_name));
+}

@@ -24,3 +24,4 @@ void store_end(Store *store);
 
 bool store_has_changes(const Store *store);
 void store_save(Store *store);
+void store_save_runtime(Store *store);

@@ -100,9 +100,12 @@ static void build(Worker *worker, const Frame *order, Bytes job) {
                           .build_id = request.id.text};
     store_end(worker->store);
     count_fruit(worker, result.compiled.cache);
-    // The tenant's other workers would have to make all that a first build does.
+    // The tenant's other workers would have to make all that a first build does. If none is
+    // about to, the reply waits only for what any program needs.
     if (!worker->has_built && order->has_backlog)
         store_save(worker->store);
+    else if (!worker->has_built)
+        store_save_runtime(worker->store);
     worker->has_built = true;
     Bytes body = result.compiled.out_of_memory ? (Bytes){0} : body_make(arena, &result);
     Frame frame = {FRAME_RESULT, (uint32_t)body.size,

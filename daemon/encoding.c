@@ -83,13 +83,3 @@ Digest cache_digest(const char *purpose, Bytes key) {
     hash_add(&hash, key);
     return hash_finish(&hash);
 }
-
-bool service_fail(Arena *arena, ServiceError *error, int code, const char *format, ...) {
-    Text message = {.arena = arena};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
-    *error = (ServiceError){.code = code, .message = text_string(&message)};
-    return false;
-}

@@ -9,6 +9,10 @@ extern const char service_digest[];
 
 bool digest_from_hex(const char *text, Digest *digest);
 
+static inline Bytes digest_bytes(const Digest *digest) {
+    return (Bytes){digest->bytes, DIGEST_SIZE};
+}
+
 // A digest of the compiler, a purpose and a row of fields, each with its length.
 typedef struct sha256_ctx Hash;
 Hash hash_start(const char *purpose);

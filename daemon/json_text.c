@@ -1,4 +1,4 @@
-// json_text.c: long strings, which Jansson takes a byte at a time.
+// json_text.c: reads and writes long strings, which Jansson takes a byte at a time.
 //
 // Jansson parses a text in which they are left empty, and they are then put into its tree, whose
 // order is the text's. Anything unusual, and every mistake, is left to Jansson.

@@ -81,15 +81,27 @@ static bool read_values(Arena *arena, const Option *option, const json_t *value,
     return true;
 }
 
-static bool check_choices(Arena *arena, const Option *option, Names values, ServiceError *error) {
-    for (size_t i = 0; option->choices && i < values.count; i++) {
-        const char *value = values.items[i];
-        if (strchr(value, ',') || !strstr(text_format(arena, ",%s,", option->choices),
-                                          text_format(arena, ",%.40s,", value)))
-            return service_fail(arena, error, ERROR_PARAMS, "%s lists some of %s, not \"%.40s\"",
-                                option->name, option->choices, value);
+static bool is_listed(const char *word, const char *choices) {
+    for (size_t size; *choices; choices += size + (choices[size] == ',')) {
+        size = strcspn(choices, ",");
+        if (size == strlen(word) && memcmp(choices, word, size) == 0)
+            return true;
     }
-    return true;
+    return false;
+}
+
+const char *options_find_unknown(Names words, const char *choices) {
+    for (size_t i = 0; i < words.count; i++)
+        if (!is_listed(words.items[i], choices))
+            return words.items[i];
+    return NULL;
+}
+
+static bool check_choices(Arena *arena, const Option *option, Names values, ServiceError *error) {
+    const char *unknown = option->choices ? options_find_unknown(values, option->choices) : NULL;
+    return !unknown ||
+           service_fail(arena, error, ERROR_PARAMS, "%s lists some of %s, not \"%.40s\"",
+                        option->name, option->choices, unknown);
 }
 
 bool options_from_json(Arena *arena, const json_t *object, CompileOptions *options,

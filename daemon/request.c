@@ -1,6 +1,7 @@
 // request.c: file names are keys and nothing more. No path is ever opened here.
 #include "daemon/request.h"
 #include "compiler/base/source.h"
+#include "compiler/base/table.h"
 #include "daemon/options.h"
 
 #include <stdlib.h>
@@ -146,7 +147,7 @@ void request_identify(Arena *arena, BuildRequest *request) {
     for (size_t i = 0; i < compile->file_count; i++) {
         hash_add(&hash, string_bytes("file"));
         hash_name(&hash, compile->files[i].name, root);
-        hash_add(&hash, (Bytes){request->digests[i].bytes, DIGEST_SIZE});
+        hash_add(&hash, digest_bytes(&request->digests[i]));
     }
     for (size_t i = 0; i < compile->runtime_override_count; i++) {
         hash_add(&hash, string_bytes("runtime"));
@@ -234,7 +235,7 @@ bool request_from_params(Arena *arena, const json_t *params, bool check_only, Bu
 }
 
 static CacheKey file_key(uint64_t tenant, const Digest *digest) {
-    return (CacheKey){tenant, cache_digest("file", (Bytes){digest->bytes, DIGEST_SIZE})};
+    return (CacheKey){tenant, cache_digest("file", digest_bytes(digest))};
 }
 
 void request_store_files(Cache *cache, uint64_t tenant, const BuildRequest *request) {
@@ -252,13 +253,7 @@ void request_store_files(Cache *cache, uint64_t tenant, const BuildRequest *requ
     }
 }
 
-// The request's own files come first: one that is too large for the cache may still be there.
-static Bytes fetch_file(Cache *cache, uint64_t tenant, Arena *arena, const BuildRequest *request,
-                        const Digest *digest) {
-    for (size_t i = 0; i < request->compile.file_count; i++)
-        if (request->compile.files[i].content.data &&
-            memcmp(&request->digests[i], digest, DIGEST_SIZE) == 0)
-            return request->compile.files[i].content;
+static Bytes fetch_file(Cache *cache, uint64_t tenant, Arena *arena, const Digest *digest) {
     CacheKey key = file_key(tenant, digest);
     Blob *stored = cache ? cache_get(cache, &key) : NULL;
     if (!stored)
@@ -268,20 +263,33 @@ static Bytes fetch_file(Cache *cache, uint64_t tenant, Arena *arena, const Build
     return content;
 }
 
+// Positions from 1, by digest. A file that is too large for the cache may still be among these.
+static Table index_whole_files(Arena *arena, const BuildRequest *request) {
+    Table positions = {0};
+    for (uint32_t i = 0; i < request->compile.file_count; i++) {
+        Bytes digest = digest_bytes(&request->digests[i]);
+        if (request->compile.files[i].content.data && !table_get(&positions, 0, digest))
+            table_put(arena, &positions, 0, digest, i + 1);
+    }
+    return positions;
+}
+
 bool request_fetch_files(Cache *cache, uint64_t tenant, Arena *arena, BuildRequest *request,
                          ServiceError *error) {
     size_t count = request->compile.file_count, total = 0;
     InputFile *files = arena_copy(arena, request->compile.files, count * sizeof *files);
+    Table settled = index_whole_files(arena, request);
     Text missing = {.arena = arena};
     request->compile.files = files;
-    for (size_t i = 0; i < count; i++) {
-        if (!files[i].content.data)
-            files[i].content = fetch_file(cache, tenant, arena, request, &request->digests[i]);
-        if (!files[i].content.data) {
-            HexDigest hex = digest_hex(&request->digests[i]);
-            if (!strstr(text_string(&missing), hex.text))
-                text_printf(&missing, "%s\"%s\"", missing.size ? "," : "", hex.text);
-        }
+    for (uint32_t i = 0; i < count; i++) {
+        const Digest *digest = &request->digests[i];
+        uint32_t same = table_get(&settled, 0, digest_bytes(digest));
+        files[i].content =
+            same ? files[same - 1].content : fetch_file(cache, tenant, arena, digest);
+        if (!same)
+            table_put(arena, &settled, 0, digest_bytes(digest), i + 1);
+        if (!same && !files[i].content.data)
+            text_printf(&missing, "%s\"%s\"", missing.size ? "," : "", digest_hex(digest).text);
         if ((total += files[i].content.size) > MAX_BUILD_INPUT)
             return service_fail(arena, error, ERROR_PARAMS,
                                 "the files of one build may total at most %d MiB",

@@ -2,7 +2,7 @@
 #pragma once
 #include "daemon/internal.h"
 
-enum { MAX_FILES = 1024, MAX_NAME = 1024, MAX_BUILD_INPUT = 32 << 20 };
+enum { MAX_NAME = 1024, MAX_BUILD_INPUT = 32 << 20 };
 
 // A file as it arrived. `file.content.data` is NULL if only its digest did.
 typedef struct {

@@ -41,7 +41,7 @@ static void compile_locally(void *context) {
 
 // A result without its symbols and blocks has a key of its own.
 static CacheKey key_of(const BuildRequest *request, bool is_brief) {
-    Bytes whole = {request->result_key.bytes, DIGEST_SIZE};
+    Bytes whole = digest_bytes(&request->result_key);
     return (CacheKey){LOCAL_TENANT, is_brief ? cache_digest("brief", whole) : request->result_key};
 }
 
@@ -127,5 +127,15 @@ bool service_check_compiler(Arena *arena, const char *pinned, ServiceError *erro
     service_fail(arena, error, ERROR_OTHER_COMPILER,
                  "the compiler here is %s, not the pinned %.80s", compiler_digest, pinned);
     error->data = text_format(arena, "{\"compiler\":\"%s\"}", compiler_digest);
+    return false;
+}
+
+bool service_fail(Arena *arena, ServiceError *error, int code, const char *format, ...) {
+    Text message = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    *error = (ServiceError){.code = code, .message = text_string(&message)};
     return false;
 }

@@ -9,6 +9,8 @@
 
 #define NESCD_VERSION "0.1.0"
 
+enum { MAX_FILES = 1024 }; // of one build
+
 enum {
     ERROR_PARSE = -32700,
     ERROR_REQUEST = -32600,
@@ -61,6 +63,8 @@ bool result_from_reply(Arena *arena, Bytes reply, bool is_brief, BuildResult *re
 // is "metasprite". Reading changes only those that `object` has, and refuses unknown ones.
 bool options_from_json(Arena *arena, const json_t *object, CompileOptions *options,
                        ServiceError *error);
+// The first of `words` that `choices`, with commas between them, does not list. NULL if it has all.
+const char *options_find_unknown(Names words, const char *choices);
 // A JSON object of those that are set.
 const char *options_to_json(Arena *arena, const CompileOptions *options);
 

@@ -199,21 +199,6 @@ Status command_build(Invocation *invocation, const char *source, BuiltProgram *p
     return status;
 }
 
-bool command_allows(Invocation *invocation, const char *path) {
-    return sandbox_check(&invocation->sandbox, path) == 0;
-}
-
-Status command_read(Invocation *invocation, const char *path, PathOrigin origin, size_t limit,
-                    Bytes *content) {
-    int error = sandbox_read(&invocation->sandbox, path, origin, limit, content);
-    return error ? command_fail(STATUS_USAGE, "cannot read %s: %s", path, file_error_text(error))
-                 : STATUS_DONE;
-}
-
-Status command_write(Invocation *invocation, const char *path, PathOrigin origin, Bytes content) {
-    return sandbox_write(&invocation->sandbox, &(OutputFile){path, content}, 1, origin);
-}
-
 // `check` takes those from WATCH_OPTION on.
 enum { WATCH_OPTION = 3 };
 static const Option build_options[] = {

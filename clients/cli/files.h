@@ -1,5 +1,6 @@
 // files.h: the client's only way to the disk, where the rules for a stranger's project hold.
 #pragma once
+#include "clients/cli/paths.h"
 #include "clients/command.h"
 #include "compiler/compiler.h"
 
@@ -32,16 +33,6 @@ enum { FILE_OUTSIDE = -1, FILE_NOT_REGULAR = -2 };
 
 const char *file_error_text(int error);
 
-const char *path_join(Arena *arena, const char *folder, const char *name);
-// All before the last name; "." if there is nothing.
-const char *path_folder(Arena *arena, const char *path);
-const char *path_name(const char *path);
-// With all links followed. NULL, with errno set, if it does not exist.
-const char *path_real(Arena *arena, const char *path);
-// These two take absolute paths without `.` or `..`.
-bool path_is_inside(const char *path, const char *folder);
-const char *path_relative(Arena *arena, const char *path, const char *folder);
-
 int sandbox_allow(Sandbox *sandbox, const char *folder);
 // Whether `path` resolves inside the sandbox, or would if it were made.
 int sandbox_check(Sandbox *sandbox, const char *path);
@@ -63,6 +54,3 @@ typedef struct {
 // Writes all the files beside their places, and only then renames them, making folders as needed.
 // A link in a file's place is replaced, not followed. Prints why it fails.
 Status sandbox_write(Sandbox *sandbox, const OutputFile *files, size_t count, PathOrigin origin);
-
-// Whether it is a device or a pipe, which is written to and never replaced.
-bool path_is_stream(const char *path);

@@ -4,13 +4,14 @@
 #include "compiler/base/plaintext.h"
 #include "compiler/base/source.h"
 #include "compiler/base/table.h"
+#include "daemon/service.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 // No request may be larger, so gathering stops there.
-enum { MAX_FILES = 1024, MAX_TOTAL_BYTES = 64 << 20, MAX_LOOKUPS = 4096, MAX_REFUSALS = 100 };
+enum { MAX_TOTAL_BYTES = 64 << 20, MAX_LOOKUPS = 4096, MAX_REFUSALS = 100 };
 
 #define CODE_UNREADABLE "E7005"
 #define CODE_METASPRITE_UNREADABLE "E6012"

@@ -203,3 +203,18 @@ bool command_number(const Invocation *invocation, const char *option, uint32_t m
     *number = (uint32_t)value;
     return true;
 }
+
+bool command_allows(Invocation *invocation, const char *path) {
+    return sandbox_check(&invocation->sandbox, path) == 0;
+}
+
+Status command_read(Invocation *invocation, const char *path, PathOrigin origin, size_t limit,
+                    Bytes *content) {
+    int error = sandbox_read(&invocation->sandbox, path, origin, limit, content);
+    return error ? command_fail(STATUS_USAGE, "cannot read %s: %s", path, file_error_text(error))
+                 : STATUS_DONE;
+}
+
+Status command_write(Invocation *invocation, const char *path, PathOrigin origin, Bytes content) {
+    return sandbox_write(&invocation->sandbox, &(OutputFile){path, content}, 1, origin);
+}

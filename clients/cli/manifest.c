@@ -36,7 +36,6 @@ static const char *const known_keys[] = {
     "disable",
     "deny_warnings",
 };
-static const char *const list_keys[] = {"unit_folders", "metasprite", "emit", "disable"};
 static const char *const forbidden_keys[] = {"server", "token", "cache", "allow", "cacert"};
 
 #define IS_AMONG(key, keys) names_contain((Names){keys, COUNT_OF(keys)}, key)
@@ -73,8 +72,7 @@ static const char *read_key(Arena *arena, const char *written, json_t *value, js
         return describe_unknown(arena, written);
     if (json_object_get(options, key))
         return text_format(arena, "\"%s\" is given twice", key);
-    bool wants_list = json_is_string(value) && IS_AMONG(key, list_keys);
-    json_object_set_new(options, key, wants_list ? json_pack("[O]", value) : json_incref(value));
+    json_object_set(options, key, value);
     if (strcmp(key, "entry") != 0 && strcmp(key, "output") != 0)
         return NULL;
     if (!json_string_length(value))

@@ -58,8 +58,7 @@ Status outputs_write(Project *project, const Gathered *gathered, const CompileRe
         const EmittedFile *file = &compiled->emitted.items[i];
         if (!was_asked_for(&project->options, file->suffix))
             return command_fail(STATUS_UNAVAILABLE,
-                                "the result holds a file that was not asked "
-                                "for: %.80s",
+                                "the result holds a file that was not asked for: %.80s",
                                 file->suffix);
         if (compiled->ok || text_ends_with(file->suffix, ".png"))
             VECTOR_PUSH(arena, files, beside(arena, rom, file->suffix, file->text));
@@ -70,8 +69,8 @@ Status outputs_write(Project *project, const Gathered *gathered, const CompileRe
     for (uint32_t i = 0; i < files.count; i++)
         if (is_input(gathered, files.items[i].path))
             return command_fail(STATUS_USAGE,
-                                "writing %s would replace one of the program's own "
-                                "files\nGive the ROM another name with -o.",
+                                "writing %s would replace one of the program's own files\n"
+                                "Give the ROM another name with -o.",
                                 files.items[i].path);
     return sandbox_write(&project->sandbox, files.items, files.count, project->output_origin);
 }

@@ -2,6 +2,7 @@
 #include "clients/cli/project.h"
 #include "clients/cli/manifest.h"
 #include "compiler/base/source.h"
+#include "daemon/service.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -157,17 +158,12 @@ static Status add_unit_folders(const Invocation *invocation, Project *project) {
     return status;
 }
 
-// `choices` has a comma before and after each.
-static bool are_known(Arena *arena, const char *flag, Names words, const char *choices) {
-    for (size_t i = 0; i < words.count; i++) {
-        if (strchr(words.items[i], ',') ||
-            !strstr(choices, text_format(arena, ",%s,", words.items[i]))) {
-            command_fail(STATUS_USAGE, "there is no '%s' to %s\nChoose from %.*s.", words.items[i],
-                         flag, (int)strlen(choices) - 2, choices + 1);
-            return false;
-        }
-    }
-    return true;
+static bool are_known(const char *flag, Names words, const char *choices) {
+    const char *unknown = options_find_unknown(words, choices);
+    if (unknown)
+        command_fail(STATUS_USAGE, "there is no '%s' to %s\nChoose from %s.", unknown, flag,
+                     choices);
+    return !unknown;
 }
 
 static Status add_flags(const Invocation *invocation, Project *project) {
@@ -183,9 +179,9 @@ static Status add_flags(const Invocation *invocation, Project *project) {
     options->dump_routine = command_value(invocation, "dump-routine");
     options->time = command_has(invocation, "time");
     options->deny_warnings |= command_has(invocation, "deny-warnings");
-    if (!are_known(invocation->arena, "emit", options->emit, "," EMITTED_KINDS ",") ||
-        !are_known(invocation->arena, "dump", options->dump, "," DUMPED_STAGES ",") ||
-        !are_known(invocation->arena, "disable", options->disable, "," OPTIONAL_PASSES ","))
+    if (!are_known("emit", options->emit, EMITTED_KINDS) ||
+        !are_known("dump", options->dump, DUMPED_STAGES) ||
+        !are_known("disable", options->disable, OPTIONAL_PASSES))
         return STATUS_USAGE;
     uint32_t level = !options->unoptimized;
     if (!command_number(invocation, "optimize", 0, 3, &level))

@@ -69,9 +69,19 @@ static Excerpt lay_out(Arena *arena, Bytes line, uint32_t first, uint32_t last) 
     return excerpt;
 }
 
-// The widths of characters come from a UTF-8 locale, whichever one the user has set.
+static bool is_ascii(Bytes line) {
+    for (size_t i = 0; i < line.size; i++)
+        if (line.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
+// The widths of characters come from a UTF-8 locale, whichever one the user has set. Loading it is
+// most of a diagnostic's cost.
 static Excerpt excerpt_of(Arena *arena, const Diagnostic *diagnostic, Bytes line) {
     uint32_t last = diagnostic->end_line > diagnostic->line ? UINT32_MAX : diagnostic->end_column;
+    if (is_ascii(line))
+        return lay_out(arena, line, diagnostic->column, last);
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(unicode);
     Excerpt excerpt = lay_out(arena, line, diagnostic->column, last);

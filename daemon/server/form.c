@@ -133,8 +133,7 @@ static bool read_part(Arena *arena, const Part *part, CompileRequest *compile, j
 static const char *only_source(const CompileRequest *compile) {
     const char *found = NULL;
     for (size_t i = 0; i < compile->file_count; i++) {
-        const char *suffix = strrchr(compile->files[i].name, '.');
-        if (!suffix || strcasecmp(suffix, ".nsp") != 0)
+        if (!text_ends_with(compile->files[i].name, ".nsp"))
             continue;
         if (found)
             return NULL;

@@ -18,9 +18,8 @@ static const char *content_type(const char *name) {
         {".json", "application/json"},
         {".svg", "image/svg+xml"},
     };
-    const char *suffix = strrchr(name, '.');
-    for (size_t i = 0; suffix && i < COUNT_OF(types); i++)
-        if (strcmp(suffix, types[i][0]) == 0)
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (text_ends_with(name, types[i][0]))
             return types[i][1];
     return "text/plain; charset=utf-8";
 }

@@ -1,5 +1,4 @@
-// sandbox.c: a worker decodes strangers' files, so one that is taken over must have nothing to
-// take.
+// sandbox.c: a worker decodes strangers' files, so one that is taken over must find nothing.
 #include "daemon/server/worker.h"
 
 #include "compiler/base/arena.h"
@@ -24,46 +23,29 @@ enum { OTHER_MEMORY = 256 << 20 };
 
 typedef struct {
     int call;
-    unsigned condition_count;
-    struct scmp_arg_cmp condition;
+    struct scmp_arg_cmp condition; // none if it is left zero
 } Rule;
 
-#define ALWAYS(name)                                                                               \
-    {                                                                                              \
-        SCMP_SYS(name), 0, {                                                                       \
-            0                                                                                      \
-        }                                                                                          \
-    }
-#define ONLY_ON(name, descriptor)                                                                  \
-    {                                                                                              \
-        SCMP_SYS(name), 1, {                                                                       \
-            0, SCMP_CMP_EQ, descriptor, 0                                                          \
-        }                                                                                          \
-    }
-#define NEVER_EXECUTABLE(name)                                                                     \
-    {                                                                                              \
-        SCMP_SYS(name), 1, {                                                                       \
-            2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0                                                    \
-        }                                                                                          \
-    }
+#define ONLY_ON(descriptor) .arg = 0, SCMP_CMP_EQ, descriptor, 0
+#define NEVER_EXECUTABLE .arg = 2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0
 
 static const Rule rules[] = {
-    ONLY_ON(read, CHANNEL_DESCRIPTOR),
-    ONLY_ON(writev, CHANNEL_DESCRIPTOR),
-    ONLY_ON(write, STDERR_FILENO),
-    NEVER_EXECUTABLE(mmap),
-    NEVER_EXECUTABLE(mmap2),
-    NEVER_EXECUTABLE(mprotect),
-    ALWAYS(brk),
-    ALWAYS(mremap),
-    ALWAYS(munmap),
-    ALWAYS(madvise),
-    ALWAYS(futex),
-    ALWAYS(clock_gettime),
-    ALWAYS(getrandom), // seeds for expat's hash tables
-    ALWAYS(sysinfo),   // qsort asks how much memory there is
-    ALWAYS(restart_syscall),
-    ALWAYS(exit_group),
+    {SCMP_SYS(read), {ONLY_ON(CHANNEL_DESCRIPTOR)}},
+    {SCMP_SYS(writev), {ONLY_ON(CHANNEL_DESCRIPTOR)}},
+    {SCMP_SYS(write), {ONLY_ON(STDERR_FILENO)}},
+    {SCMP_SYS(mmap), {NEVER_EXECUTABLE}},
+    {SCMP_SYS(mmap2), {NEVER_EXECUTABLE}},
+    {SCMP_SYS(mprotect), {NEVER_EXECUTABLE}},
+    {.call = SCMP_SYS(brk)},
+    {.call = SCMP_SYS(mremap)},
+    {.call = SCMP_SYS(munmap)},
+    {.call = SCMP_SYS(madvise)},
+    {.call = SCMP_SYS(futex)},
+    {.call = SCMP_SYS(clock_gettime)},
+    {.call = SCMP_SYS(getrandom)}, // seeds for expat's hash tables
+    {.call = SCMP_SYS(sysinfo)},   // qsort asks how much memory there is
+    {.call = SCMP_SYS(restart_syscall)},
+    {.call = SCMP_SYS(exit_group)},
 };
 
 static void lower_limit(int resource, rlim_t value) {
@@ -77,7 +59,7 @@ static bool filter_system_calls(void) {
     bool is_loaded = filter && seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) == 0;
     for (const Rule *rule = rules; is_loaded && rule < rules + COUNT_OF(rules); rule++)
         is_loaded = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rule->call,
-                                           rule->condition_count, &rule->condition) == 0;
+                                           rule->condition.op != 0, &rule->condition) == 0;
     is_loaded = is_loaded && seccomp_load(filter) == 0;
     seccomp_release(filter);
     return is_loaded;

@@ -1,8 +1,7 @@
 // template.h: the process that workers are forked from.
 //
 // It is a fresh run of this program, so its memory has never held a token, a key or a tenant's
-// file. It is also the workers' parent, and reaps one only when told, so no stale id is ever
-// killed.
+// file. It is also the workers' parent, and reaps one only when told, so it kills no stale id.
 #pragma once
 #include "daemon/server/worker.h"
 

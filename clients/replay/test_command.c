@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { DEFAULT_FRAMES = 3600, DEFAULT_SECONDS = 5, MAX_WORKERS = 256, MAX_SCRIPT_SIZE = 16 << 20 };
+enum { SCRIPTS_PER_WORKER = 8 };
 
 typedef struct {
     TestSettings settings;
@@ -149,13 +150,13 @@ static void add_tests(Run *run, Script *script) {
 }
 
 // A script that does not load counts as a failed test, whatever the filter.
-static bool load_scripts(Run *run) {
-    TestJob *loads = ARENA_ARRAY(run->arena, TestJob, run->scripts.count);
-    for (uint32_t i = 0; i < run->scripts.count; i++)
-        loads[i] = (TestJob){&run->scripts.items[i], TRIAL_LOAD, "(loading the file)", NULL};
-    if (!jobs_run(&run->settings, loads, run->scripts.count, run->workers, NULL))
+static bool load_scripts(Run *run, Script *scripts, uint32_t count) {
+    TestJob *loads = ARENA_ARRAY(run->arena, TestJob, count);
+    for (uint32_t i = 0; i < count; i++)
+        loads[i] = (TestJob){&scripts[i], TRIAL_LOAD, "(loading the file)", NULL};
+    if (!jobs_run(&run->settings, loads, count, run->workers, NULL))
         return false;
-    for (TestJob *load = loads; load < loads + run->scripts.count; load++) {
+    for (TestJob *load = loads; load < loads + count; load++) {
         if (job_passed(load)) {
             json_decref(load->result);
             load->result = script_load(&run->settings, load->script);
@@ -226,12 +227,27 @@ static Status report(Run *run) {
     return status ? status : failed || !count ? STATUS_FAILED : STATUS_DONE;
 }
 
-static Status run_scripts(Run *run) {
+static bool run_batch(Run *run, Script *scripts, uint32_t count) {
     bool prints = !command_has(run->settings.invocation, "json");
+    uint32_t first = run->jobs.count;
+    bool has_run = load_scripts(run, scripts, count) &&
+                   (first == run->jobs.count ||
+                    jobs_run(&run->settings, run->jobs.items + first, run->jobs.count - first,
+                             run->workers, prints ? print_job : NULL));
+    for (uint32_t i = 0; i < count; i++)
+        script_close(&scripts[i]);
+    return has_run;
+}
+
+// Every loaded script makes each fork slower, so only a batch of them is loaded at a time.
+static Status run_scripts(Run *run) {
     run->settings.booted = script_boot(&run->settings, run->settings.subject->options.seed);
-    if (!load_scripts(run) || !jobs_run(&run->settings, run->jobs.items, run->jobs.count,
-                                        run->workers, prints ? print_job : NULL))
-        return command_fail(STATUS_USAGE, "cannot start a test: %s", strerror(errno));
+    uint32_t batch = SCRIPTS_PER_WORKER * run->workers;
+    for (uint32_t first = 0; first < run->scripts.count; first += batch) {
+        uint32_t left = run->scripts.count - first;
+        if (!run_batch(run, run->scripts.items + first, left < batch ? left : batch))
+            return command_fail(STATUS_USAGE, "cannot start a test: %s", strerror(errno));
+    }
     Status status = report(run);
     for (uint32_t i = 0; i < run->jobs.count; i++)
         json_decref(run->jobs.items[i].result);
@@ -250,8 +266,6 @@ static Status run_tests(Invocation *invocation) {
         status = read_scripts(&run);
     if (!status)
         status = run_scripts(&run);
-    for (uint32_t i = 0; i < run.scripts.count; i++)
-        script_close(&run.scripts.items[i]);
     emulator_close(subject.emulator);
     return status;
 }

@@ -120,9 +120,11 @@ FAIL  tests/a.lua: one
         self.assertTrue(other["ok"])
 
     def test_files_share_no_globals(self):
-        for name in "ab":
+        for name in range(20):
             self.write(f"tests/{name}.lua", "Loads = (Loads or 0) + 1\n" + one_test("print(Loads)"))
-        self.assertEqual([test["output"] for test in self.result("test")["tests"]], ["1\n"] * 2)
+        self.assertEqual(
+            [test["output"] for test in self.result("test", "-j", 1)["tests"]], ["1\n"] * 20
+        )
 
     def test_a_seed_of_its_own_is_that_of_the_option(self):
         body = "function(game) print(game:peek(0x6000), game:peek(0x6001), math.random(9999)) end"

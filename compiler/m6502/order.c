@@ -6,6 +6,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum { BRANCH_SIZE = 2, JUMP_SIZE = 3, REACH = 120 }; // a branch's, less what sizes may be off by
+
 typedef uint32_t PieceId; // a block's own number, or one after them for an edge's code
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     float leaving[2], frequency;
     uint8_t branch;
     uint32_t bound, origin;
+    uint32_t rest; // bytes from its start to the end of its chain, roughly
     bool is_header, tests_first, is_reached, is_placed;
     bool is_hot;         // enough to spend bytes on, and its loop needs no bound
     PieceId latest_edge; // the last piece made for an edge to it
@@ -29,6 +32,8 @@ typedef struct {
 typedef struct {
     Machine *m;
     VECTOR(Piece) pieces;
+    PieceId *sequence;
+    uint32_t placed_count;
     Listing *out;
 } Order;
 
@@ -290,7 +295,37 @@ static void put_piece(Order *o, PieceId id, PieceId following) {
         put_jump(o, piece, M_JMP, next);
 }
 
-static void place_chain(Order *o, PieceId id, PieceId *sequence, uint32_t *count) {
+// Scalars are taken to get zero page.
+static uint32_t size_of(const Order *o, const Instructions *code) {
+    uint32_t size = 0;
+    for (const Instruction *at = code->items; at < code->items + code->count; at++) {
+        bool is_long = at->mode == MODE_X || at->mode == MODE_Y || at->mnemonic == M_JSR;
+        size += at->mnemonic == M_NOP ? 2 * o->m->written[at->target].code.count
+                                      : 1U + (at->mode != MODE_IMPLIED) + is_long;
+    }
+    return size;
+}
+
+static void measure_chain(Order *o, PieceId last) {
+    uint32_t rest = o->pieces.items[last].next[0] ? JUMP_SIZE : 0;
+    for (PieceId id = last; id; id = o->pieces.items[id].before) {
+        Piece *piece = &o->pieces.items[id];
+        rest += size_of(o, &piece->code) + size_of(o, &piece->early[0]) +
+                size_of(o, &piece->early[1]) + (piece->next[1] ? BRANCH_SIZE : 0);
+        piece->rest = rest;
+    }
+}
+
+// The chain that a piece branches to, if it is short and would otherwise lie out of reach.
+static PieceId distant_chain(const Order *o, const Piece *piece, uint32_t beyond) {
+    const Piece *pieces = o->pieces.items;
+    PieceId id = piece->next[piece->next[0] == piece->after];
+    bool is_short = id && !pieces[id].before && !pieces[id].is_placed && pieces[id].rest < REACH;
+    return is_short && piece->after && pieces[piece->after].rest + beyond > REACH ? id : 0;
+}
+
+// `beyond` bytes of other chains are bound to follow it.
+static void place_chain(Order *o, PieceId id, uint32_t beyond) {
     Piece *pieces = o->pieces.items;
     if (!id || !pieces[id].is_reached || pieces[id].is_placed)
         return;
@@ -298,7 +333,10 @@ static void place_chain(Order *o, PieceId id, PieceId *sequence, uint32_t *count
         id = pieces[id].before;
     for (; id; id = pieces[id].after) {
         pieces[id].is_placed = true;
-        sequence[(*count)++] = id;
+        o->sequence[o->placed_count++] = id;
+        PieceId inserted = distant_chain(o, &pieces[id], beyond);
+        if (inserted)
+            place_chain(o, inserted, beyond + pieces[pieces[id].after].rest);
     }
 }
 
@@ -307,15 +345,18 @@ void machine_order_blocks(Machine *m, Listing *out) {
     make_pieces(&o);
     skip_hollow_pieces(&o);
     chain_pieces(&o);
-    PieceId *sequence = ARENA_ARRAY(m->arena, PieceId, o.pieces.count);
-    uint32_t count = 0, blocks = m->f->blocks.count;
+    for (PieceId id = 1; id < o.pieces.count; id++)
+        if (o.pieces.items[id].is_reached && !o.pieces.items[id].after)
+            measure_chain(&o, id);
+    o.sequence = ARENA_ARRAY(m->arena, PieceId, o.pieces.count);
+    uint32_t blocks = m->f->blocks.count;
     for (PieceId id = 1; id < blocks; id++) {
-        place_chain(&o, id, sequence, &count);
+        place_chain(&o, id, 0);
         for (int side = 0; side < 2; side++)
             if (o.pieces.items[id].next[side] >= blocks)
-                place_chain(&o, o.pieces.items[id].next[side], sequence, &count);
+                place_chain(&o, o.pieces.items[id].next[side], 0);
     }
-    for (uint32_t i = 0; i < count; i++)
-        put_piece(&o, sequence[i], sequence[i + 1]);
+    for (uint32_t i = 0; i < o.placed_count; i++)
+        put_piece(&o, o.sequence[i], o.sequence[i + 1]);
     m->label_count += o.pieces.count;
 }

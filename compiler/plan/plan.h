@@ -16,6 +16,8 @@ typedef enum {
     SYMBOL_HARDWARE = 1 << 6, // likewise, for an `absolute` variable
     SYMBOL_INTERRUPT_WRITES = 1 << 7,
     SYMBOL_WHOLE = 1 << 8, // not in columns
+    // It may be or hold an open array of more than SHORT_ARRAY bytes.
+    SYMBOL_LONG = 1 << 9,
 } SymbolFlag;
 
 // The first call in the user's source that leads to a part of the runtime.
@@ -32,7 +34,7 @@ typedef struct {
     bool reason_reads; // a call that reads it is the truer reason: others only keep it current
 } SymbolPlan;
 
-enum { MOST_EFFECT_BITS = 2048 };
+enum { MOST_EFFECT_BITS = 2048, SHORT_ARRAY = UINT8_MAX };
 
 // The globals that a routine and its callees may use. Past the most bits, they share them.
 typedef struct {

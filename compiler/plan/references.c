@@ -32,13 +32,39 @@ static void add_target(Targets *targets, uint32_t target) {
     targets->count += targets->count <= MOST_TARGETS;
 }
 
+static bool holds_open_array(const Plan *plan, TypeId id) {
+    const Type *type = plan_type(plan, id);
+    for (uint32_t i = 0; i < type->fields.count; i++)
+        if (holds_open_array(plan, type->fields.items[i].type))
+            return true;
+    return type->kind == KIND_OPEN_ARRAY ||
+           (type->element && holds_open_array(plan, type->element));
+}
+
+// A constant shows what it holds, and a reference learns that from its arguments. The runtime's
+// blocks must not depend on them.
+static bool may_be_long(const Plan *plan, const Symbol *symbol) {
+    for (uint32_t i = 0; i < symbol->links.count; i++) {
+        const Symbol *target = plan_symbol(plan, symbol->links.items[i].target);
+        if (plan_type(plan, target->type)->size > SHORT_ARRAY || target->links.count)
+            return true;
+    }
+    return symbol->storage == STORAGE_REFERENCE
+               ? plan_routine(plan, symbol->owner)->flags & ROUTINE_RUNTIME
+               : symbol->storage != STORAGE_ROM && holds_open_array(plan, symbol->type);
+}
+
 static void note_argument(References *r, SymbolId parameter, NodeId argument) {
     Plan *plan = r->plan;
     SymbolId root = plan_root(plan, argument);
     if (!root)
         return;
-    const uint16_t inherited = SYMBOL_SHARED | SYMBOL_HARDWARE | SYMBOL_INTERRUPT_WRITES;
+    const uint16_t inherited =
+        SYMBOL_SHARED | SYMBOL_HARDWARE | SYMBOL_INTERRUPT_WRITES | SYMBOL_LONG;
     plan->symbols[parameter].flags |= plan->symbols[root].flags & inherited;
+    if (plan_type(plan, plan_symbol(plan, parameter)->type)->kind == KIND_OPEN_ARRAY &&
+        plan_type(plan, plan_node(plan, argument)->type)->size > SHORT_ARRAY)
+        plan->symbols[parameter].flags |= SYMBOL_LONG;
     if (!r->targets[parameter])
         r->targets[parameter] = ARENA_NEW(plan->build->scratch, Targets);
     Targets *targets = r->targets[parameter];
@@ -146,6 +172,8 @@ void plan_references(Plan *plan) {
     ArenaMark mark = arena_mark(scratch);
     References r = {plan, arena_zeroed(scratch, sizeof(void *) * plan->program->symbols.count),
                     ARENA_ARRAY(scratch, uint32_t, plan->program->routines.count)};
+    for (SymbolId id = 1; id < plan->program->symbols.count; id++)
+        plan->symbols[id].flags |= may_be_long(plan, plan_symbol(plan, id)) ? SYMBOL_LONG : 0;
     for (uint32_t i = plan->order.count; i--;) {
         choose_pointers(&r, plan->order.items[i]);
         pass_targets_down(&r, plan->order.items[i]);

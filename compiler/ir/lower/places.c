@@ -69,11 +69,21 @@ static void presume_no_carry(Function *f, Number index, uint32_t most) {
         ir_refine(f, low->in[0], 0, most - ir_facts(f, low->in[1]).min, true);
 }
 
+static bool is_short_open_array(const Lowerer *l, NodeId id, const Place *place) {
+    return type_of(l, id)->kind == KIND_OPEN_ARRAY && !place->region.array &&
+           !(l->plan->symbols[plan_root(l->plan, id)].flags & SYMBOL_LONG);
+}
+
 static Place lower_element(Lowerer *l, const Node *node) {
     Function *f = l->f;
     Place array = lower_place(l, node->a);
     const Type *declared = type_of(l, node->a);
     const Type *type = array.region.array ? plan_type(l->plan, array.region.array) : declared;
+    Type longest = {KIND_ARRAY, .element = declared->element};
+    if (is_short_open_array(l, node->a, &array)) {
+        longest.high = (int32_t)(SHORT_ARRAY / plan_type(l->plan, longest.element)->size) - 1;
+        type = longest.high < 0 ? type : &longest;
+    }
     bool is_short = type->kind == KIND_ARRAY && layout_length(type) <= 256;
     Number index = lower_value(l, node->b);
     if (is_short && declared->low == 0)
@@ -103,8 +113,11 @@ Place lower_place(Lowerer *l, NodeId id) {
     else
         place = lower_element(l, node);
     bool is_followed = place.region.array || place.length.low;
-    return type_of(l, id)->kind == KIND_OPEN_ARRAY && !is_followed ? follow_open_array(l, place)
-                                                                   : place;
+    if (type_of(l, id)->kind == KIND_OPEN_ARRAY && !is_followed)
+        place = follow_open_array(l, place);
+    if (is_short_open_array(l, id, &place))
+        place.length.high = ir_const(l->f, 0);
+    return place;
 }
 
 Number place_index(Lowerer *l, const Place *place) {

@@ -240,6 +240,16 @@ typedef struct {
 // `changes` are those of its body.
 Rounds rounds_examine(Lowerer *l, const Node *loop, const Changes *changes);
 
+// stepped.c: a local and its range at the top of each round of a `while` or `repeat` loop.
+typedef struct {
+    uint32_t slot, size; // `slot` is 0 if there is none
+    int32_t low, high;
+} Narrowed;
+
+// Call before the loop is opened, and the second in its header.
+Narrowed stepped_examine(Lowerer *l, const Node *loop, const Changes *changes);
+void stepped_narrow(Lowerer *l, Narrowed narrowed);
+
 // statements.c, counted.c, fills.c
 void lower_origin(Lowerer *l, const Node *node);
 void lower_statements(Lowerer *l, NodeId first);

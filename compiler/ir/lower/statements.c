@@ -104,8 +104,11 @@ static void lower_loop(Lowerer *l, const Node *node) {
     // A loop that spins on the other thread, or for ever, is a wait: globals can be inspected.
     bool is_endless = plan_is_endless(l->plan, node), spins = is_endless || changes.reads_shared;
     changes_add(l, &changes, node->b);
+    Narrowed narrowed = stepped_examine(l, node, &changes);
     LoopId loop = loop_open(l, is_endless ? ENDLESS_TRIPS : USUAL_TRIPS, 0);
     changes_carry(l, &changes);
+    if (narrowed.slot)
+        stepped_narrow(l, narrowed);
     if (spins)
         cells_sync_globals(l);
     Label again = {0}, done = {0};

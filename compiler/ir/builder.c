@@ -166,12 +166,15 @@ static bool is_cheap(const Function *f, const Inst *inst) {
     return step > 0 && (step < 128 ? step : 256 - step) <= f->cpu->longest_step;
 }
 
+// An entry of the table, if that can be used here; else 0.
+static Value reusable(const Function *f, Value value) {
+    BlockId block = ir_inst(f, value)->block;
+    bool is_near = f->builder->optimizes && f->builder->block - block <= FURTHEST_REUSE;
+    return value && is_near && builder_dominates(f, block) ? value : 0;
+}
+
 Value ir_chain(Function *f, const Inst *chain, uint32_t count) {
-    Value *entry = table_entry(f, chain, count), earlier = 0;
-    BlockId block = ir_inst(f, *entry)->block;
-    if (*entry && f->builder->optimizes && f->builder->block - block <= FURTHEST_REUSE &&
-        builder_dominates(f, block))
-        earlier = *entry;
+    Value *entry = table_entry(f, chain, count), earlier = reusable(f, *entry);
     if (earlier && (count > 1 || !is_cheap(f, chain)))
         return earlier;
     Value value = 0;
@@ -222,7 +225,13 @@ Value ir_load(Function *f, Inst access) {
         access.facts = ir_facts(f, known);
         return ir_emit(f, access);
     }
+    // What ROM holds is never forgotten.
+    bool is_constant = access.flags & INST_READ_ONLY && !ir_has_pointer(&access);
+    Value *entry = is_constant ? table_entry(f, &access, 1) : NULL;
+    access.root = entry ? ir_root(f, reusable(f, *entry)) : 0;
     Value value = ir_emit(f, access);
+    if (entry && !access.root && b->block)
+        table_put(f, entry, value);
     remember(b, value);
     return value;
 }

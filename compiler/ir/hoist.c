@@ -1,5 +1,5 @@
 // hoist.c: moves what does not change in a loop to just before it, innermost loops first.
-#include "compiler/ir/ir.h"
+#include "compiler/ir/builder.h"
 
 enum {
     MOST_STORES = 48, // a loop with more keeps its loads
@@ -120,10 +120,40 @@ static bool is_candidate(const Hoister *h, const Inst *inst, float runs) {
     }
 }
 
+static bool is_plain_sum(const Inst *inst) {
+    return (inst->op == OP_ADD || inst->op == OP_SUB) && !inst->carry &&
+           !(inst->flags & INST_GIVES_CARRY);
+}
+
+// A constant that is added to a sum joins the term of it that is steady, in front of the loop.
+static void hoist_constant_term(Hoister *h, Value value) {
+    Function *f = h->f;
+    Inst outer = *ir_inst(f, value), inner = *ir_inst(f, outer.previous);
+    int constant = outer.op == OP_ADD ? ir_constant(f, outer.in[1]) : -1;
+    if (constant < 0 || outer.in[0] != outer.previous || !is_plain_sum(&outer) ||
+        !is_plain_sum(&inner) || inner.flags & INST_NAMED || ir_constant(f, inner.in[1]) >= 0)
+        return;
+    int side = ir_loop_holds(f, h->loop, ir_inst(f, inner.in[0])->block);
+    if (ir_loop_holds(f, h->loop, ir_inst(f, inner.in[side])->block))
+        return;
+    Value term = ir_const(f, (unsigned)(side && inner.op == OP_SUB ? -constant : constant));
+    Value steady = ir_add(
+        f, (Inst){OP_ADD, .facts = {0, 255}, .in = {inner.in[side], term}, .origin = outer.origin});
+    ir_insert(f, steady, h->before, ir_block(f, h->before)->last);
+    h->moved_count++;
+    Inst *sum = ir_inst(f, value);
+    sum->op = inner.op;
+    sum->carry_out = CARRY_UNKNOWN;
+    sum->in[side] = steady;
+    sum->in[!side] = inner.in[!side];
+}
+
 static void hoist_block(Hoister *h, BlockId block) {
     Function *f = h->f;
     float runs = ir_block(f, block)->frequency / ir_block(f, h->before)->frequency;
     for (Value value = ir_block(f, block)->first; value;) {
+        if (ir_inst(f, value)->op == OP_ADD && is_candidate(h, ir_inst(f, value), runs))
+            hoist_constant_term(h, value);
         const Inst *inst = ir_inst(f, value);
         value = is_candidate(h, inst, runs) ? hoist_chain(h, value) : inst->next;
     }

@@ -70,11 +70,33 @@ bool ir_same_address(const Function *f, const Inst *a, const Inst *b) {
     return same_base(f, a, b) && a->number == b->number;
 }
 
+// An index as a root, or 0 for none, plus a constant.
+static Value split_index(const Function *f, const Inst *access, int *term) {
+    Value index = ir_resolve(f, access->in[IN_INDEX]);
+    const Inst *sum = ir_inst(f, index);
+    *term = ir_constant(f, index);
+    if (*term >= 0)
+        return 0;
+    *term = sum->op == OP_ADD && !sum->carry ? ir_constant(f, sum->in[1]) : -1;
+    index = *term < 0 ? index : sum->in[0];
+    *term = *term < 0 ? 0 : *term;
+    return ir_root(f, index);
+}
+
+// Whether they go through one pointer, with indexes that are a constant apart.
+static bool are_apart(const Function *f, const Inst *a, const Inst *b) {
+    int first, second;
+    return a->in[IN_POINTER_HIGH] == b->in[IN_POINTER_HIGH] && ir_has_pointer(a) &&
+           split_index(f, a, &first) == split_index(f, b, &second) && first != second;
+}
+
 bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b) {
     if ((a->flags | b->flags) & INST_READ_ONLY)
         return false;
     if (same_base(f, a, b))
         return a->number == b->number;
+    if (are_apart(f, a, b))
+        return false;
     if (!a->object || !b->object)
         return a->flags & b->flags & INST_ADDRESSED;
     return a->object == b->object && a->first <= b->last && b->first <= a->last;

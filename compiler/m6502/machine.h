@@ -122,6 +122,9 @@ static inline bool is_live_after(const Machine *m, Value value, uint32_t positio
 typedef VECTOR(Instruction) Listing;
 void machine_order_blocks(Machine *m, Listing *out);
 
+// As the `number` of a sum or a difference: it starts with the carry set, or with a borrow.
+enum { OTHER_CARRY = 1 };
+
 // So many steps of an index register take no longer than a sum by way of A.
 enum { LONGEST_STEP = 4 };
 

@@ -6,6 +6,7 @@
 typedef struct {
     Value value, first_user;
     uint32_t uses, index_uses, pointer_index_uses;
+    uint32_t passed_in[IN_COUNT]; // to other routines, by register
 } ParameterUse;
 
 static void note_use(const Function *f, ParameterUse *uses, Value value, Value user, int operand) {
@@ -15,6 +16,7 @@ static void note_use(const Function *f, ParameterUse *uses, Value value, Value u
     const Inst *inst = ir_inst(f, user);
     use->value = value;
     use->first_user = use->uses++ ? use->first_user : user;
+    use->passed_in[operand] += inst->op == OP_CALL;
     if (operand == IN_INDEX && (inst->op == OP_LOAD || inst->op == OP_STORE)) {
         use->index_uses++;
         use->pointer_index_uses += ir_has_pointer(inst);
@@ -38,7 +40,8 @@ static ParameterUse *find_uses(const Function *f) {
 // Higher for a better claim to the register; 0 for none.
 static uint32_t claim(const ParameterUse *use, Register reg, bool as_index, bool is_observed) {
     if (as_index)
-        return reg == REGISTER_X && use->pointer_index_uses ? 0 : use->index_uses;
+        return reg == REGISTER_X && use->pointer_index_uses ? 0
+                                                            : use->index_uses + use->passed_in[reg];
     return use->uses ? UINT32_MAX - use->first_user : is_observed;
 }
 

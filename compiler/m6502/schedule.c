@@ -88,6 +88,17 @@ static void move_after(Function *f, Value value, Value after) {
     ir_insert(f, value, ir_inst(f, value)->block, after);
 }
 
+// Whether `inst` makes an index that lies a step from `index`, in its place.
+static bool steps_on(const Function *f, const Inst *inst, Value index) {
+    const Inst *held = ir_inst(f, index);
+    if (inst->cell && inst->cell == held->cell)
+        return true;
+    if (inst->in[0] == index)
+        return machine_step(f, inst);
+    return inst->op == OP_ADD && held->op == OP_ADD && inst->in[0] == held->in[0] &&
+           ir_constant(f, inst->in[1]) >= 0 && ir_constant(f, held->in[1]) >= 0;
+}
+
 static void fold_load(Machine *m, Value load, Value user) {
     Function *f = m->f;
     Inst *inst = ir_inst(f, load);
@@ -99,8 +110,7 @@ static void fold_load(Machine *m, Value load, Value user) {
     for (Value at = inst->next; at != user; at = ir_inst(f, at)->next) {
         const Inst *between = ir_inst(f, at);
         // Past a step of its index, the load would keep the old index alive beside the new.
-        bool steps_index = index && ((between->in[0] == index && machine_step(f, between)) ||
-                                     (between->cell && between->cell == ir_inst(f, index)->cell));
+        bool steps_index = index && steps_on(f, between, index);
         if (++seen > WINDOW || is_barrier(between) || conflicts(f, inst, between) || steps_index)
             return;
     }
@@ -178,8 +188,28 @@ static void fuse(Machine *m, const Inst *store) {
         change->flags |= INST_FUSED;
 }
 
+// One more than a sum, or one less than a difference, only takes the other carry.
+static void absorb_step(Machine *m, Value value) {
+    Function *f = m->f;
+    Inst *step = ir_inst(f, value);
+    const Inst *sum = ir_inst(f, step->in[0]);
+    if (step->op != OP_ADD || step->in[0] != step->previous || sum->op < OP_ADD ||
+        sum->op > OP_SUB || machine_step(f, step) != (sum->op == OP_ADD ? 1 : -1) || sum->carry ||
+        sum->cell || sum->number || (sum->flags | step->flags) & INST_GIVES_CARRY ||
+        m->values[step->in[0]].uses != 1 || ir_constant(f, sum->in[1]) >= 0)
+        return;
+    ir_unlink(f, step->in[0]);
+    step->op = sum->op;
+    step->number = OTHER_CARRY;
+    step->carry_out = CARRY_UNKNOWN;
+    step->in[0] = sum->in[0];
+    step->in[1] = sum->in[1];
+}
+
 static void schedule_block(Machine *m, BlockId block) {
     Function *f = m->f;
+    FOR_EACH_INSTRUCTION (value, f, block)
+        absorb_step(m, value);
     FOR_EACH_INSTRUCTION (value, f, block)
         fold_operands(m, value);
     for (Value value = ir_block(f, block)->first, next; value; value = next) {

@@ -206,6 +206,21 @@ static Number lower_ordering(Lowerer *l, const Node *node) {
     return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), ir_const(f, negates)), 0};
 }
 
+static bool is_sign_test(const Lowerer *l, const Node *node) {
+    const Node *bound = node_at(l, node->b);
+    return (node->op == OPERATOR_LESS || node->op == OPERATOR_GREATER_EQUAL) &&
+           is_signed(l, node->a) && bound->kind == NODE_CONSTANT && bound->value == 0;
+}
+
+// Nor does a sign.
+static Number lower_sign_test(Lowerer *l, const Node *node) {
+    Function *f = l->f;
+    Value sign = number_sign(f, lower_value(l, node->a));
+    Inst chain[] = {{OP_SUB, .in = {sign, ir_const(f, 128)}}, {OP_ROL, .in = {ir_const(f, 0)}}};
+    Value negates = ir_const(f, node->op == OPERATOR_GREATER_EQUAL);
+    return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), negates), 0};
+}
+
 static Number lower_binary(Lowerer *l, NodeId id) {
     const Node *node = node_at(l, id);
     bool is_call = node->op == OPERATOR_MIN || node->op == OPERATOR_MAX;
@@ -232,6 +247,8 @@ Number lower_value(Lowerer *l, NodeId id) {
     case NODE_BINARY: return lower_binary(l, id);
     case NODE_NOT: return number_binary(f, OP_XOR, lower_value(l, node->a), number_const(f, 1, 1));
     case NODE_COMPARE:
+        if (is_sign_test(l, node))
+            return lower_sign_test(l, node);
         return node->op >= OPERATOR_LESS && node_at(l, node->a)->type == TYPE_BYTE
                    ? lower_ordering(l, node)
                    : lower_boolean(l, id);

@@ -130,7 +130,7 @@ void select_sum(Selector *s, const Inst *inst) {
     if (!inst->carry && !subtracts && constant > 0 && s->state.carry == CARRY_SET)
         operand = immediate(constant - 1);
     else if (!inst->carry)
-        set_carry(s, subtracts ? CARRY_SET : CARRY_CLEAR);
+        set_carry(s, subtracts != (inst->number == OTHER_CARRY) ? CARRY_SET : CARRY_CLEAR);
     emit(s, subtracts && !swapped ? M_SBC : M_ADC, operand);
     s->state.carry = inst->carry_out;
     define(s, REGISTER_A);

@@ -97,6 +97,8 @@ static void learn_constant(const Selector *s, State *state, const Inst *test) {
     const Machine *m = s->m;
     if (is_live_after(m, test->in[0], m->values[ir_block(s->f, test->block)->last].position))
         return;
+    if (state->flags == s->roots[test->in[0]] && ir_constant(s->f, test->in[1]) == 0)
+        state->flags = s->roots[test->in[1]];
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
         if (state->holds[reg] == test->in[0]) {
             state->holds[reg] = s->roots[test->in[1]];

@@ -15,6 +15,8 @@
 enum {
     RESTING_WORKERS = 10,
     MAX_ATTEMPTS = 2,
+    MAX_STARTS =
+        4, // a worker that is never ready, as when the template dies, is not the job's fault
     LONG_TURN = 20 * MILLISECOND, // some ten times the cost of a new worker
     // A worker saves its entries once it has rested this long, so a stream of builds saves once.
     SAVE_DELAY = 10 * MILLISECOND,
@@ -280,30 +282,39 @@ static void on_result(Worker *worker, const Frame *frame, Bytes payload) {
     blob_release(body);
 }
 
+static const ServiceError no_worker = {.code = ERROR_INTERNAL,
+                                       .message = "no worker could be started"};
+
+static void fail_job(Pool *pool, Job *job, WorkerFailure failure, bool was_ready) {
+    const Settings *settings = &pool->server->settings;
+    Arena arena = {0};
+    ServiceError error = no_worker;
+    if (failure == FAILURE_MEMORY)
+        fail_out_of_memory(&arena, settings->build_memory, &error);
+    else if (failure == FAILURE_TIME)
+        service_fail(&arena, &error, ERROR_BUILD_LIMIT, "the build took more than %g seconds",
+                     settings->build_seconds);
+    else if (was_ready)
+        error.message = "the compiler crashed on this build, twice";
+    finish_job(pool, job, (JobOutcome){.error = error});
+    arena_free(&arena);
+}
+
 static void on_failure(Worker *worker, WorkerFailure failure) {
     Pool *pool = worker->pool;
-    const Settings *settings = &pool->server->settings;
+    bool was_ready = worker->is_ready;
     Job *job = worker->job ? take_job(worker) : NULL;
     take_back(worker);
-    if (failure == FAILURE_TIME && !worker->is_ready)
+    if (failure == FAILURE_TIME && !was_ready)
         template_kill(&pool->template);
     retire(worker);
     pool->server->metrics.worker_failures[failure]++;
     log_event("a worker of %s is replaced: cause=%s", job ? job->tenant->name : "no build",
               worker_failure_names[failure]);
-    if (job && failure == FAILURE_DEATH && job->attempts < MAX_ATTEMPTS) {
+    if (job && failure == FAILURE_DEATH && job->attempts < (was_ready ? MAX_ATTEMPTS : MAX_STARTS))
         run(pool, job);
-    } else if (job) {
-        Arena arena = {0};
-        ServiceError error = {ERROR_INTERNAL, "the compiler crashed on this build, twice", 0, 0};
-        if (failure == FAILURE_MEMORY)
-            fail_out_of_memory(&arena, settings->build_memory, &error);
-        if (failure == FAILURE_TIME)
-            service_fail(&arena, &error, ERROR_BUILD_LIMIT, "the build took more than %g seconds",
-                         settings->build_seconds);
-        finish_job(pool, job, (JobOutcome){.error = error});
-        arena_free(&arena);
-    }
+    else if (job)
+        fail_job(pool, job, failure, was_ready);
     schedule(pool);
 }
 
@@ -393,8 +404,7 @@ static void on_alarm(void *context, short events) {
     schedule(pool);
     for (Link *link = jobs.first, *next; link; link = next) {
         next = link->next;
-        finish_job(pool, LINKED(Job, link),
-                   (JobOutcome){.error = {ERROR_INTERNAL, "no worker could be started", 0, 0}});
+        finish_job(pool, LINKED(Job, link), (JobOutcome){.error = no_worker});
     }
 }
 

@@ -130,10 +130,10 @@ static pid_t fork_worker(int channel, WorkerLimits limits) {
         close(channel);
         return child;
     }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     // `ps` shows one name or the other.
     strncpy(program_invocation_name, "nescd-worker", sizeof TEMPLATE_NAME);
     prctl(PR_SET_NAME, program_invocation_name);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent || dup2(channel, CHANNEL_DESCRIPTOR) < 0)
         _exit(EXIT_FAILURE);
     close(channel);

@@ -6,8 +6,11 @@ import os
 import re
 import signal
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from projects import Project
 from running import (
     PATIENCE,
     DaemonCase,
@@ -38,18 +41,19 @@ class Workers(DaemonCase):
             self.assertEqual(read_response(stream).json()["result"]["rom"], right_rom(1))
         self.assertIn("is replaced: cause=died", daemon.log())
 
-    def test_killed_again_at_the_second_attempt(self):
+    def test_killed_at_every_attempt(self):
         daemon = self.start()
-        daemon.build(0)
-        with daemon.frozen() as workers:
-            stream = self.begin(daemon, build_message(1))
-            wait_until(lambda: daemon.builds()["running"] == 1)
-            starts = daemon.metrics()["worker_starts_total"]
-            for worker in workers:
-                os.kill(worker, signal.SIGKILL)
-            wait_until(lambda: daemon.metrics()["worker_starts_total"] > starts)
-            os.kill(daemon.template(), signal.SIGKILL)
-            self.assertEqual(read_response(stream).json()["error"]["code"], -32603)
+        for seed in itertools.count():  # until no attempt has got through
+            request = message("build", params(Project(30, 14, seed).files()))
+            reply = self.threads.submit(daemon.post, request)
+            while not reply.done():
+                for worker in daemon.workers():
+                    with suppress(ProcessLookupError):
+                        os.kill(worker, signal.SIGKILL)
+                time.sleep(0.005)
+            if error := reply.result().json().get("error"):
+                break
+        self.assertEqual(error["code"], -32603)
         self.assertEqual(daemon.build(1)["rom"], right_rom(1))
 
     def test_killed_in_a_stream_of_builds_that_are_sent_ahead(self):
@@ -105,6 +109,17 @@ class Workers(DaemonCase):
         os.kill(daemon.template(), signal.SIGKILL)
         self.assertEqual(daemon.build(1)["rom"], right_rom(1))
 
+    def test_a_build_outlives_its_worker_and_then_the_template(self):
+        daemon = self.start()
+        daemon.build(0)
+        with daemon.frozen() as workers:
+            stream = self.begin(daemon, build_message(1))
+            wait_until(lambda: daemon.builds()["running"] == 1)
+            os.kill(workers[0], signal.SIGKILL)
+            wait_until(lambda: "cause=died" in daemon.log())
+            os.kill(daemon.template(), signal.SIGKILL)
+        self.assertEqual(read_response(stream).json()["result"]["rom"], right_rom(1))
+
     def test_they_end_with_a_killed_daemon(self):
         daemon = self.start()
         daemon.build()
@@ -115,6 +130,11 @@ class Workers(DaemonCase):
             except OSError:
                 return True
 
+        def names():
+            return [Path(f"/proc/{worker}/comm").read_text() for worker in daemon.workers()]
+
+        # The spare too must have got far enough to ask for that, before it is stopped.
+        wait_until(lambda: names() == ["nescd-worker\n"] * 2)
         with daemon.frozen():
             processes = daemon.processes()
             daemon.kill()

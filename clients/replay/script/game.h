@@ -16,6 +16,8 @@ typedef struct {
     Pictures *pictures; // NULL until one is asked for
     json_t *result;
     Text output;
+    char *slab; // see sandbox.c
+    size_t slab_used;
     size_t memory;                      // that Lua holds
     volatile sig_atomic_t is_emulating; // the script's clock stands still
 } Game;

@@ -5,12 +5,14 @@
 #include "clients/replay/report.h"
 
 #include <lua5.4/lualib.h>
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 enum { MAX_MEMORY = 256 << 20, MAX_TEXT = 1 << 16, MAX_LINES = 8, TICKS_PER_SECOND = 20 };
+enum { SLAB_SIZE = 128 << 10 };
 
 // A signal handler has no other way to them.
 static lua_State *volatile timed_state; // NULL while it is being closed
@@ -52,16 +54,32 @@ static void set_timer(const Game *game, lua_State *lua, bool on) {
     setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
 }
 
+// The first blocks lie side by side in a slab, and are freed with it. Scattered over the holes of
+// the heap, they would have each test's process copy a page for nearly every one that it changes.
+static void *take(Game *game, size_t size) {
+    if (size > SLAB_SIZE - game->slab_used)
+        return malloc(size);
+    void *block = game->slab + game->slab_used;
+    game->slab_used += (size + alignof(max_align_t) - 1) & -alignof(max_align_t);
+    return block;
+}
+
+static void *resize(Game *game, void *block, size_t old_size, size_t size) {
+    bool is_on_heap = block && (uintptr_t)block - (uintptr_t)game->slab >= SLAB_SIZE;
+    if (is_on_heap && size)
+        return realloc(block, size);
+    if (is_on_heap)
+        free(block);
+    void *moved = size ? take(game, size) : NULL;
+    return moved && block ? memcpy(moved, block, old_size < size ? old_size : size) : moved;
+}
+
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     Game *game = context;
     size_t others = game->memory - (block ? old_size : 0);
     if (size > MAX_MEMORY - others)
         return NULL;
-    void *moved = NULL;
-    if (size)
-        moved = realloc(block, size);
-    else
-        free(block);
+    void *moved = resize(game, block, old_size, size);
     if (moved || !size)
         game->memory = others + size;
     return moved;
@@ -178,7 +196,8 @@ void sandbox_record_error(Game *game, const char *message) {
 }
 
 lua_State *sandbox_create(Game *game) {
-    lua_State *lua = lua_newstate(allocate, game);
+    game->slab = malloc(SLAB_SIZE);
+    lua_State *lua = game->slab ? lua_newstate(allocate, game) : NULL;
     if (!lua)
         abort();
     *(Game **)lua_getextraspace(lua) = game;
@@ -190,6 +209,7 @@ void sandbox_close(lua_State *lua) {
     set_timer(game, NULL, true);
     lua_close(lua);
     set_timer(game, NULL, false);
+    free(game->slab);
 }
 
 void sandbox_call(lua_State *lua, lua_CFunction function, lua_Integer argument) {

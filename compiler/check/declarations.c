@@ -277,6 +277,7 @@ static uint32_t routine_flags(uint8_t heading) {
            (heading & HEADING_NO_INLINE ? ROUTINE_NO_INLINE : 0) |
            (heading & HEADING_INTERRUPT ? ROUTINE_INTERRUPT : 0) |
            (heading & HEADING_WAITS ? ROUTINE_WAITS : 0) |
+           (heading & HEADING_RARE ? ROUTINE_RARE : 0) |
            (heading & HEADING_REGISTERS ? ROUTINE_REGISTERS : 0);
 }
 

@@ -78,6 +78,7 @@ typedef enum {
     // It starts with `asm`, which finds the parameters that it does not name in registers, and an
     // open array without its length.
     ROUTINE_REGISTERS = 1 << 5,
+    ROUTINE_RARE = 1 << 6, // it is called far less often than its place suggests
 } RoutineFlag;
 
 typedef struct {

@@ -5,6 +5,7 @@
 
 // Later stages follow calls by recursion, so this bounds their stack.
 enum { NESTING_LIMIT = 6000 };
+enum { RARITY = 32 };
 
 typedef struct {
     Plan *plan;
@@ -72,6 +73,7 @@ static void note_call(Survey *s, NodeId id, float frequency) {
     if (nesting > s->routine->nesting)
         s->routine->nesting = nesting;
     plan->routines[callee].call_count++;
+    frequency /= plan_routine(plan, callee)->flags & ROUTINE_RARE ? RARITY : 1;
     VECTOR_PUSH(plan->build->arena, s->routine->calls, (PlannedCall){id, frequency});
 
     SymbolId parameter = plan_routine(plan, callee)->first_parameter;

@@ -24,8 +24,8 @@
     N(INTERRUPT, "interrupt") N(LENGTH, "length") N(LO, "lo") N(LOW, "low") N(MAX, "max") \
     N(MIN, "min") N(MOD, "mod") N(NOINLINE, "noinline") R(NOT, "not") R(OF, "of") R(OR, "or") \
     N(ORD, "ord") N(PRED, "pred") R(PROCEDURE, "procedure") R(PROGRAM, "program") \
-    R(RECORD, "record") N(REGISTERS, "registers") R(REPEAT, "repeat") N(SHL, "shl") \
-    N(SHORTINT, "shortint") N(SHR, "shr") \
+    N(RARE, "rare") R(RECORD, "record") N(REGISTERS, "registers") R(REPEAT, "repeat") \
+    N(SHL, "shl") N(SHORTINT, "shortint") N(SHR, "shr") \
     N(SIZEOF, "sizeof") N(SUCC, "succ") R(THEN, "then") R(TO, "to") R(TRUE, "true") \
     R(TYPE, "type") N(UNIT, "unit") R(UNTIL, "until") N(USES, "uses") R(VAR, "var") \
     N(WAITS, "waits") R(WHILE, "while") N(WORD, "word") N(XOR, "xor")

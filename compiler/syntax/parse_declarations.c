@@ -285,11 +285,10 @@ static SyntaxId parse_parameters(Parser *p) {
 }
 
 static uint8_t parse_directives(Parser *p) {
-    static const uint8_t flags[TOKEN_KIND_COUNT] = {[TOKEN_INLINE] = HEADING_INLINE,
-                                                    [TOKEN_NOINLINE] = HEADING_NO_INLINE,
-                                                    [TOKEN_INTERRUPT] = HEADING_INTERRUPT,
-                                                    [TOKEN_WAITS] = HEADING_WAITS,
-                                                    [TOKEN_REGISTERS] = HEADING_REGISTERS};
+    static const uint8_t flags[TOKEN_KIND_COUNT] = {
+        [TOKEN_INLINE] = HEADING_INLINE,       [TOKEN_NOINLINE] = HEADING_NO_INLINE,
+        [TOKEN_INTERRUPT] = HEADING_INTERRUPT, [TOKEN_WAITS] = HEADING_WAITS,
+        [TOKEN_RARE] = HEADING_RARE,           [TOKEN_REGISTERS] = HEADING_REGISTERS};
     uint8_t found = 0;
     while (p->is_runtime && flags[p->token.word]) {
         found |= flags[p->token.word];

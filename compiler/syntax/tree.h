@@ -66,7 +66,8 @@ typedef enum {
     HEADING_INTERRUPT = 1 << 2,
     HEADING_WAITS = 1 << 3,
     HEADING_REGISTERS = 1 << 4,
-    HEADING_DAMAGED = 1 << 5, // parameters may be missing
+    HEADING_RARE = 1 << 5,
+    HEADING_DAMAGED = 1 << 6, // parameters may be missing
 } HeadingFlag;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "compiler/m6502/opcodes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Range hull;
@@ -74,6 +75,7 @@ typedef struct {
     Listing out;
     uint32_t *labels; // the final number, plus 1, of each label that something names
     uint32_t label_count;
+    Instruction twins[REGISTER_COUNT]; // a home that holds what the register does, if it has a base
 } Writer;
 
 static void put(Writer *w, Instruction instruction) {
@@ -155,16 +157,31 @@ static bool resolve(Writer *w, Instruction *instruction) {
     return home->is_read || home->cell || home->partner;
 }
 
-// Homes that share a place can leave a store of what has just been loaded from there.
-static bool is_needless(const Writer *w, const Instruction *store) {
-    if (!w->out.count || !is_store(store) || store->base != BASE_OBJECT ||
-        store->target >= OWN_OBJECTS)
-        return false;
-    const Instruction *last = &w->out.items[w->out.count - 1];
-    return (last->mnemonic == store->mnemonic ||
-            last->mnemonic - M_LDA == store->mnemonic - M_STA) &&
-           last->mode == MODE_DIRECT && last->base == BASE_OBJECT &&
-           last->target == store->target && last->offset == store->offset;
+static bool is_same_home(const Instruction *a, const Instruction *b) {
+    return a->base == b->base && a->target == b->target && a->offset == b->offset;
+}
+
+// Follows which home each register equals, and says whether a store is to that one. Homes that
+// share a place leave such stores, and so do several branches that each save one value.
+static bool is_needless(Writer *w, const Instruction *instruction, bool names_home) {
+    Mnemonic mnemonic = instruction->mnemonic;
+    bool is_load = mnemonic >= M_LDA && mnemonic <= M_LDY && instruction->mode == MODE_DIRECT;
+    Instruction *twin = !names_home             ? NULL
+                        : is_store(instruction) ? &w->twins[mnemonic - M_STA]
+                        : is_load               ? &w->twins[mnemonic - M_LDA]
+                                                : NULL;
+    if (twin && !is_load && is_same_home(twin, instruction))
+        return true;
+    bool is_stored = mnemonic_has(mnemonic, TRAIT_STORES) && instruction->mode != MODE_IMPLIED;
+    unsigned lost = mnemonic == M_LABEL || mnemonic == M_JSR || mnemonic == M_NOP
+                        ? ALL_REGISTERS
+                        : mnemonic_writes(mnemonic, instruction->mode);
+    for (Register reg = 0; (lost || is_stored) && reg < REGISTER_COUNT; reg++)
+        if (lost >> reg & 1 || (is_stored && is_same_home(&w->twins[reg], instruction)))
+            w->twins[reg].base = BASE_NONE;
+    if (twin)
+        *twin = *instruction;
+    return false;
 }
 
 static void write_listing(Writer *w, const Listing *listing) {
@@ -179,7 +196,8 @@ static void write_listing(Writer *w, const Listing *listing) {
         save_registers(w);
     for (uint32_t i = 0; i < listing->count; i++) {
         Instruction instruction = listing->items[i];
-        if (!resolve(w, &instruction) || is_needless(w, &instruction))
+        if (!resolve(w, &instruction) ||
+            is_needless(w, &instruction, listing->items[i].base == BASE_HOME))
             continue;
         if (instruction.base == BASE_SKIP) {
             instruction.base = BASE_LABEL;
@@ -193,6 +211,7 @@ static void write_listing(Writer *w, const Listing *listing) {
             put(w, instruction);
         if (i && listing->items[i - 1].base == BASE_SKIP) {
             put_like(w, M_LABEL, &instruction);
+            memset(w->twins, 0, sizeof w->twins);
             w->out.items[w->out.count - 1].target = w->label_count - 1;
         }
     }

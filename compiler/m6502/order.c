@@ -122,12 +122,29 @@ static bool is_hollow(const Piece *piece) {
            !piece->is_header;
 }
 
-// A negative byte is not 0 either, so of `bmi` and `bne` to one place the second is enough.
-static bool has_needless_sign_test(const Piece *pieces, const Piece *piece) {
-    const Piece *next = &pieces[piece->next[1]];
-    return piece->next[1] && piece->branch == M_BMI && next->next[1] == piece->next[0] &&
-           next->branch == M_BEQ && !next->is_header && !next->code.count &&
-           !next->early[0].count && !next->early[1].count;
+// Whether the second block only compares what the first has tested, with 128 or less.
+static bool compares_same_byte(const Order *o, PieceId first, PieceId second) {
+    const Function *f = o->m->f;
+    const Inst *sign = ir_inst(f, ir_block(f, first)->last);
+    const Inst *test = ir_inst(f, ir_block(f, second)->last);
+    const Instructions *code = &o->pieces.items[second].code;
+    int bound = ir_constant(f, test->in[1]);
+    return code->count == 1 && code->items->mnemonic >= M_CMP && code->items->mnemonic <= M_CPY &&
+           test->op == OP_AT_LEAST && !test->carry && bound >= 0 && bound <= 128 &&
+           ir_root(f, test->in[0]) == ir_root(f, sign->in[0]);
+}
+
+// A negative byte is neither 0 nor small, so of `bmi` and then `bne` or `bcs` to one place the
+// second is enough.
+static bool has_needless_sign_test(const Order *o, PieceId id) {
+    const Piece *piece = &o->pieces.items[id], *next = &o->pieces.items[piece->next[1]];
+    if (!piece->next[1] || piece->branch != M_BMI || !next->next[1] || next->is_header ||
+        next->early[0].count || next->early[1].count)
+        return false;
+    if (next->branch == M_BEQ)
+        return next->next[1] == piece->next[0] && !next->code.count;
+    return next->branch == M_BCS && next->next[0] == piece->next[0] &&
+           compares_same_byte(o, id, piece->next[1]);
 }
 
 // Leads edges past pieces with no code. Later pieces first, so that each chain is walked once.
@@ -139,7 +156,7 @@ static void skip_hollow_pieces(Order *o) {
         for (int side = 0; side < 2; side++)
             while (is_hollow(&pieces[piece->next[side]]))
                 piece->next[side] = pieces[piece->next[side]].next[0];
-        if (!piece->early[1].count && has_needless_sign_test(pieces, piece))
+        if (!piece->early[1].count && has_needless_sign_test(o, id))
             piece->next[0] = piece->next[1];
         if (piece->next[1] && piece->next[1] == piece->next[0] && !piece->early[1].count) {
             piece->next[1] = 0;

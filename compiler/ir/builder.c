@@ -222,6 +222,8 @@ Value ir_load(Function *f, Inst access) {
         access.root = ir_root(f, known);
         if (op_is_immediate(ir_inst(f, access.root)->op))
             return access.root;
+        if (earlier->flags & INST_MULTIPLE) // it is bound for a register, and may stay there
+            return known;
         access.facts = ir_facts(f, known);
         return ir_emit(f, access);
     }

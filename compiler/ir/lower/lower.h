@@ -240,9 +240,10 @@ typedef struct {
 // `changes` are those of its body.
 Rounds rounds_examine(Lowerer *l, const Node *loop, const Changes *changes);
 
-// stepped.c: a local and its range at the top of each round of a `while` or `repeat` loop.
+// stepped.c: a variable and its range at the top of each round of a `while` or `repeat` loop.
 typedef struct {
-    uint32_t slot, size; // `slot` is 0 if there is none
+    SymbolId variable; // 0 if there is none
+    uint32_t size;
     int32_t low, high;
 } Narrowed;
 

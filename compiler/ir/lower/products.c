@@ -31,6 +31,8 @@ static Number look_up_multiple(Lowerer *l, Number a, uint32_t factor, uint32_t m
         multiples[i] = (uint16_t)(i * factor);
     Number product = lower_look_up(l, multiples, most + 1, a.low, number_size(a));
     Inst *low = ir_inst(f, product.low);
+    if (low->flags & INST_MULTIPLE) // an earlier one, where less may be known
+        return product;
     Facts facts = facts_between(0, 255);
     if (most * factor < 256)
         facts = facts_between(ir_facts(f, a.low).min * factor, most * factor);

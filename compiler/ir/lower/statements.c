@@ -44,6 +44,18 @@ static void lower_latch(Lowerer *l, const Node *source, uint32_t slot) {
     flow_arrive(l, &kept);
 }
 
+// Each outcome stores its own constant, so that a test of the flag can follow the paths.
+static void assign_by_paths(Lowerer *l, const Place *flag, NodeId condition) {
+    Label outcomes[2] = {0}, done = {0};
+    lower_condition(l, condition, &outcomes[true], &outcomes[false]);
+    for (int outcome = true; outcome >= 0; outcome--) {
+        flow_arrive(l, &outcomes[outcome]);
+        place_store(l, flag, number_const(l->f, outcome, 1));
+        flow_jump(l, &done);
+    }
+    flow_arrive(l, &done);
+}
+
 static void lower_assignment(Lowerer *l, const Node *node) {
     Place target = lower_place(l, node->a);
     NodeKind source = node_at(l, node->b)->kind;
@@ -55,6 +67,9 @@ static void lower_assignment(Lowerer *l, const Node *node) {
     } else if (target.slot && source >= NODE_COMPARE && source <= NODE_OR_ELSE &&
                source != NODE_NOT) {
         lower_boolean_into(l, node->b, target.slot);
+    } else if ((source == NODE_AND_THEN || source == NODE_OR_ELSE) &&
+               cells_of(l, target.region.object)) {
+        assign_by_paths(l, &target, node->b);
     } else {
         assign(l, &target, lower_value(l, node->b));
     }
@@ -98,31 +113,47 @@ void lower_round(Lowerer *l, NodeId body, Label *breaks) {
     flow_arrive(l, &continues);
 }
 
+static bool is_flag(const Lowerer *l, NodeId id) {
+    const Node *node = node_at(l, id);
+    return node->kind == NODE_NOT ? is_flag(l, node->a) : node->kind == NODE_VARIABLE;
+}
+
+// Goes on here if the loop's condition asks for another round.
+static void test_loop(Lowerer *l, const Node *loop, Label *done) {
+    Label again = {0};
+    bool is_while = loop->kind == NODE_WHILE;
+    lower_condition(l, loop->a, is_while ? &again : done, is_while ? done : &again);
+    flow_arrive(l, &again);
+}
+
 static void lower_loop(Lowerer *l, const Node *node) {
     Changes changes = changes_start(l);
     changes_add(l, &changes, node->a);
     // A loop that spins on the other thread, or for ever, is a wait: globals can be inspected.
     bool is_endless = plan_is_endless(l->plan, node), spins = is_endless || changes.reads_shared;
     changes_add(l, &changes, node->b);
-    Narrowed narrowed = stepped_examine(l, node, &changes);
-    LoopId loop = loop_open(l, is_endless ? ENDLESS_TRIPS : USUAL_TRIPS, 0);
-    changes_carry(l, &changes);
-    if (narrowed.slot)
-        stepped_narrow(l, narrowed);
-    if (spins)
-        cells_sync_globals(l);
-    Label again = {0}, done = {0};
-    if (node->kind == NODE_WHILE) {
-        lower_condition(l, node->a, &again, &done);
-        flow_arrive(l, &again);
+    // A flag is tested where the body has just set it, and once before the loop.
+    bool is_turned = node->kind == NODE_WHILE && !spins && is_flag(l, node->a);
+    Label done = {0};
+    if (is_turned)
+        test_loop(l, node, &done);
+    if (flow_settle(l)) {
+        Narrowed narrowed = stepped_examine(l, node, &changes);
+        LoopId loop = loop_open(l, is_endless ? ENDLESS_TRIPS : USUAL_TRIPS, 0);
+        changes_carry(l, &changes);
+        if (narrowed.variable)
+            stepped_narrow(l, narrowed);
+        if (spins)
+            cells_sync_globals(l);
+        if (node->kind == NODE_WHILE && !is_turned)
+            test_loop(l, node, &done);
         lower_round(l, node->b, &done);
-    } else {
-        lower_round(l, node->b, &done);
-        lower_origin(l, node_at(l, node->a));
-        lower_condition(l, node->a, &done, &again);
-        flow_arrive(l, &again);
+        if (node->kind == NODE_REPEAT || is_turned) {
+            lower_origin(l, node_at(l, node->a));
+            test_loop(l, node, &done);
+        }
+        loop_close(l, loop);
     }
-    loop_close(l, loop);
     flow_arrive(l, &done);
 }
 

@@ -1,4 +1,4 @@
-// stepped.c: the range of a local that a `while` or `repeat` loop steps towards a bound. A word
+// stepped.c: the range of a variable that a `while` or `repeat` loop steps towards a bound. A word
 // that stays within a byte's range then needs no high byte.
 #include "compiler/ir/lower/lower.h"
 
@@ -12,19 +12,26 @@ typedef struct {
     const Changes *changes;
 } Stepped;
 
-static uint32_t count_writes(const Stepped *s, SymbolId symbol) {
+// Whether the node is a variable in slots or cells that just so many of the loop's statements
+// change, and no call.
+static bool is_written(const Stepped *s, const Node *node, uint32_t times) {
+    Lowerer *l = s->l;
+    SymbolId symbol = (SymbolId)node->value;
+    if (node->kind != NODE_VARIABLE || plan_type(l->plan, node->type)->kind != KIND_INTEGER)
+        return false;
+    Place place = place_of_symbol(l, symbol);
+    if (!place.slot && (plan_symbol(l->plan, symbol)->storage != STORAGE_GLOBAL ||
+                        !cells_of(l, place.region.object) || s->changes->waits ||
+                        plan_has(l->plan, s->changes->inlined, symbol) ||
+                        plan_has(l->plan, s->changes->called, symbol)))
+        return false;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < s->changes->written.count; i++)
-        count += s->changes->written.items[i] == symbol;
-    return count;
-}
-
-// 0 unless the node is a local that has slots.
-static uint32_t slot_of(const Lowerer *l, const Node *node) {
-    if (node->kind != NODE_VARIABLE ||
-        plan_symbol(l->plan, (SymbolId)node->value)->storage < STORAGE_LOCAL)
-        return 0;
-    return l->activation->places[l->plan->symbols[node->value].index].slot;
+    for (uint32_t i = 0; i < s->changes->written.count; i++) {
+        SymbolId written = s->changes->written.items[i];
+        count += place.slot ? written == symbol
+                            : place_of_symbol(l, written).region.object == place.region.object;
+    }
+    return count == times;
 }
 
 static bool is_within(Interval inner, int32_t low, int32_t high) {
@@ -32,9 +39,10 @@ static bool is_within(Interval inner, int32_t low, int32_t high) {
 }
 
 // On the way into the loop.
-static Interval interval_of_local(const Lowerer *l, const Node *node) {
+static Interval interval_of_variable(Lowerer *l, const Node *node) {
     const Type *type = plan_type(l->plan, node->type);
-    Number value = slots_get(l, slot_of(l, node), type->size);
+    Place place = place_of_symbol(l, (SymbolId)node->value);
+    Number value = place_load(l, &place, type->size);
     Facts low = ir_facts(l->f, value.low);
     return number_fits_byte(l->f, value) && low.max <= type->high
                ? (Interval){low.min, low.max}
@@ -64,8 +72,8 @@ static Interval interval_of(const Stepped *s, NodeId id) {
         int32_t added = node->op == OPERATOR_ADD ? term->value : -term->value;
         found = interval_of(s, node->a);
         found = (Interval){found.low + added, found.high + added};
-    } else if (slot_of(s->l, node) && !count_writes(s, (SymbolId)node->value)) {
-        found = interval_of_local(s->l, node);
+    } else if (is_written(s, node, 0)) {
+        found = interval_of_variable(s->l, node);
     }
     return is_within(found, any.low, any.high) ? found : any;
 }
@@ -120,20 +128,21 @@ static const uint8_t MIRRORED[] = {OPERATOR_EQUAL,         OPERATOR_NOT_EQUAL, O
 static bool find_range(const Stepped *s, NodeId id, Operator op, NodeId bound, Narrowed *narrowed) {
     const Node *variable = node_at(s->l, id);
     const Type *type = type_of(s->l, id);
-    uint32_t slot = slot_of(s->l, variable);
-    if (!slot || type->kind != KIND_INTEGER || count_writes(s, (SymbolId)variable->value) != 1)
+    SymbolId symbol = variable->kind == NODE_VARIABLE ? (SymbolId)variable->value : 0;
+    int32_t step = symbol ? find_step(s->l, s->loop->b, symbol) : 0;
+    if (!step || !is_written(s, variable, 1))
         return false;
-    int32_t step = find_step(s->l, s->loop->b, (SymbolId)variable->value);
-    Interval start = interval_of_local(s->l, variable), limit = interval_of(s, bound), reached[2];
-    if (step >= 0) {
+    Interval start = interval_of_variable(s->l, variable), limit = interval_of(s, bound),
+             reached[2];
+    if (step > 0) {
         rise(s, start, step, op, limit, reached);
     } else {
         rise(s, mirror(start), -step, MIRRORED[op - OPERATOR_EQUAL], mirror(limit), reached);
         reached[0] = mirror(reached[0]);
         reached[1] = mirror(reached[1]);
     }
-    *narrowed = (Narrowed){slot, type->size, reached[0].low, reached[0].high};
-    return step && is_within(reached[1], type->low, type->high) &&
+    *narrowed = (Narrowed){symbol, type->size, reached[0].low, reached[0].high};
+    return is_within(reached[1], type->low, type->high) &&
            (is_within(reached[0], 0, UINT8_MAX) || is_within(reached[0], INT8_MIN, INT8_MAX));
 }
 
@@ -162,9 +171,13 @@ Narrowed stepped_examine(Lowerer *l, const Node *loop, const Changes *changes) {
 
 void stepped_narrow(Lowerer *l, Narrowed narrowed) {
     Function *f = l->f;
-    Number value = slots_get(l, narrowed.slot, 1);
+    Place place = place_of_symbol(l, narrowed.variable), high = place_field(place, 1);
+    Number value = place_load(l, &place, 1);
     Inst *phi = ir_inst(f, value.low);
     if (narrowed.low >= 0 && phi->op == OP_PHI && phi->block == f->builder->block)
         phi->facts = facts_tighten(facts_between((unsigned)narrowed.low, (unsigned)narrowed.high));
-    slots_set(l, narrowed.slot, number_resize(f, value, narrowed.size, narrowed.low < 0));
+    value = number_resize(f, value, narrowed.size, narrowed.low < 0);
+    place_store(l, &place, value);
+    if (value.high)
+        cells_follow(l, &high, (Number){value.high, 0});
 }

@@ -128,6 +128,18 @@ static void compare_magnitude(Lowerer *l, const Node *node, Number b, Label *yes
                              no);
 }
 
+// Whether a remainder by a power of two is 0 does not depend on any sign.
+static Number lower_compared(Lowerer *l, const Node *node, Number b) {
+    const Node *left = node_at(l, node->a), *divisor = node_at(l, left->b);
+    if (node->op > OPERATOR_NOT_EQUAL || number_constant(l->f, b) != 0 ||
+        left->kind != NODE_BINARY || left->op != OPERATOR_MODULO ||
+        divisor->kind != NODE_CONSTANT || divisor->value <= 0 ||
+        divisor->value & (divisor->value - 1))
+        return lower_value(l, node->a);
+    Number mask = number_const(l->f, divisor->value - 1, number_size(b));
+    return number_binary(l->f, OP_AND, lower_value(l, left->a), mask);
+}
+
 static void lower_comparison(Lowerer *l, const Node *node, Label *yes, Label *no) {
     const Node *left = node_at(l, node->a);
     Number b = lower_value(l, node->b);
@@ -136,7 +148,7 @@ static void lower_comparison(Lowerer *l, const Node *node, Label *yes, Label *no
         compare_magnitude(l, node, b, yes, no);
         return;
     }
-    Number a = lower_value(l, node->a);
+    Number a = lower_compared(l, node, b);
     Value rest;
     unsigned term;
     if (node->op <= OPERATOR_NOT_EQUAL && !a.high && ir_constant(l->f, b.low) > 0 &&

@@ -98,17 +98,21 @@ static void save_registers(Writer *w) {
     }
 }
 
+// Turns the last call into a jump. Returns whether nothing can get past that.
+static bool make_tail_call(Writer *w) {
+    uint32_t end = w->out.count;
+    while (end && w->out.items[end - 1].mnemonic == M_LABEL)
+        end--;
+    if (!end || w->out.items[end - 1].mnemonic != M_JSR ||
+        w->out.items[end - 1].flags & INSTRUCTION_WRITTEN)
+        return false;
+    w->out.items[end - 1].mnemonic = M_JMP;
+    return end == w->out.count;
+}
+
 static void put_return(Writer *w, const Instruction *rts) {
-    Instruction *last = w->out.count ? &w->out.items[w->out.count - 1] : NULL;
     if (!w->m->is_interrupt) {
-        Instruction *call = last;
-        while (call && call > w->out.items && call->mnemonic == M_LABEL)
-            call--;
-        if (call && call->mnemonic == M_JSR && !(call->flags & INSTRUCTION_WRITTEN))
-            call->mnemonic = M_JMP;
-        else
-            call = NULL;
-        if (!call || call != last)
+        if (!make_tail_call(w))
             put(w, *rts);
         return;
     }

@@ -3,6 +3,7 @@
 
 #include "compiler/generate/record.h"
 #include "compiler/m6502/machine.h"
+#include "compiler/m6502/summary.h"
 
 #ifdef NESCD_VERIFY_IR
 enum { VERIFIES = true };
@@ -20,6 +21,11 @@ static void inspect(const Unit *unit, const Instance *instance, const Function *
     }
     if (VERIFIES)
         ir_verify(f);
+}
+
+static const Instruction *instructions_of(const Generated *made) {
+    const ArgumentByte *places = (const ArgumentByte *)((const Finished *)made->finished.data + 1);
+    return (const Instruction *)(places + made->parameter_count);
 }
 
 static Generated generate(Unit *unit, const Instance *instance) {
@@ -43,6 +49,9 @@ static Generated generate(Unit *unit, const Instance *instance) {
     made.object_count = m.objects.count;
     made.origins = f.origins.items;
     made.origin_count = f.origins.count;
+    const Finished *finished = (const Finished *)made.finished.data;
+    made.summary = summary_make(build->scratch, instructions_of(&made), finished->count,
+                                finished->label_count, made.object_count);
     return made;
 }
 
@@ -98,7 +107,8 @@ static void publish(Unit *unit, Instance *instance, const Generated *made) {
     code->count = finished->count;
     code->label_count = finished->label_count;
     code->instructions =
-        arena_copy(arena, places + made->parameter_count, sizeof(Instruction) * code->count);
+        arena_copy(arena, instructions_of(made), sizeof(Instruction) * code->count);
+    code->summary = arena_copy(arena, made->summary, summary_size(made->summary));
     code->objects = arena_copy(arena, made->objects, sizeof(ObjectId) * made->object_count);
     code->object_count = made->object_count;
     code->origins = arena_copy(arena, made->origins, sizeof(Origin) * made->origin_count);

@@ -1,12 +1,13 @@
 // record.c: a record names things only by their numbers in the fingerprint.
 //
-//     record = size:4 Finished { request } END objects parameters origins
+//     record = size:4 Finished Summary { request } END objects parameters origins
 //
 // An object is written as its symbol if it is a global. Any other is among the *known* objects:
 // those of the instance's bindings, and then those that its requests gave it.
 #include "compiler/generate/record.h"
 
 #include "compiler/base/numbers.h"
+#include "compiler/m6502/summary.h"
 
 #include <assert.h>
 
@@ -283,6 +284,7 @@ Bytes record_make(Unit *unit, const Fingerprint *print, const Generated *made) {
     text_reserve(&r.text, (size_t)2 * size);
     text_append(&r.text, &size, sizeof size);
     text_append(&r.text, made->finished.data, size);
+    text_append(&r.text, made->summary, summary_size(made->summary));
     fingerprint_open(print);
     start(&r);
     put_requests(&r);
@@ -308,7 +310,8 @@ bool record_play(Unit *unit, const Fingerprint *print, Bytes record, Generated *
     uint32_t size;
     take_bytes(&r.at, &size, sizeof size);
     made->finished = (Bytes){r.at, size};
-    r.at += size;
+    made->summary = (const Summary *)(r.at + size);
+    r.at += size + summary_size(made->summary);
     start(&r);
     for (uint32_t kind; (kind = take(&r)) != END;) {
         if (!play_request(&r, kind, record.data + record.size)) {

@@ -9,6 +9,7 @@
 // In the scratch arena.
 typedef struct {
     Bytes finished; // a Finished
+    const Summary *summary;
     ArgumentByte *parameters;
     ObjectId *objects; // by the numbers that the instructions use
     Origin *origins;

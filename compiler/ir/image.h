@@ -2,7 +2,9 @@
 #pragma once
 #include "compiler/check/program.h"
 
-typedef struct Instruction Instruction; // the CPU's back end defines it
+// The CPU's back end defines these.
+typedef struct Instruction Instruction;
+typedef struct Summary Summary;
 
 // The back end chooses which bytes of a routine's arguments travel in registers, and numbers those
 // below this.
@@ -48,6 +50,7 @@ typedef struct {
     const ArgumentByte *arguments;
     uint32_t argument_count;
     float frequency; // estimated calls, on one scale for the whole program
+    const Summary *summary;
     uint32_t object_count;
 } Code;
 

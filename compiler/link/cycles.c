@@ -154,7 +154,7 @@ static const Timing *subroutine_timing(Timer *timer, uint32_t label) {
 // The code that the instruction calls, or leaves the routine for; NULL if there is none.
 static const Timing *callee_of(Timer *timer, const Instruction *instruction) {
     Mnemonic mnemonic = instruction->mnemonic;
-    if (instruction->mode != MODE_DIRECT || mnemonic_has(mnemonic, TRAIT_LOADS | TRAIT_STORES))
+    if (!instruction_goes_there(instruction))
         return NULL;
     if (instruction->base == BASE_LABEL)
         return mnemonic == M_JSR ? subroutine_timing(timer, instruction->target) : NULL;

@@ -4,6 +4,7 @@
 #include "compiler/link/link.h"
 #include "compiler/link/space.h"
 #include "compiler/m6502/opcodes.h"
+#include "compiler/m6502/summary.h"
 
 enum { ADDRESS_END = 0x10000, VECTORS_SIZE = 6, VECTORS_START = ADDRESS_END - VECTORS_SIZE };
 
@@ -16,7 +17,7 @@ typedef struct {
     bool speeds_interrupt; // zero page would shorten the interrupt
     bool wants_zero_page;  // the choice, which holds only while RAM is being placed
     bool moves_stack;      // code that does more with the stack than call other routines
-    bool has_tail_calls, pushes_in_loop;
+    bool pushes_in_loop;
     const Instruction *routine_address; // one that names a routine, but not to go there
     ObjectId named_by, last_named_by;   // the first object that was seen to name it, and the last
     uint32_t address, size;
@@ -26,10 +27,10 @@ typedef struct {
     uint32_t stack;                  // bytes that it and its callees push
 
     // Of code. A branch in FORM_ABSOLUTE is the opposite branch around a `jmp`.
-    uint32_t *labels;  // each label's instruction
-    uint8_t *forms;    // each instruction's Form
-    uint32_t *offsets; // and distance from `address`; one more gives the end
-    uint8_t *pushed;   // if it moves the stack: bytes above the latest return address
+    const uint32_t *labels; // each label's instruction
+    uint8_t *forms;         // each instruction's Form
+    uint32_t *offsets;      // and distance from `address`; one more gives the end
+    uint8_t *pushed;        // if it moves the stack: bytes above the latest return address
 } Placed;
 
 // The frames of one thread, in or outside zero page.
@@ -130,7 +131,7 @@ static inline ObjectId operand_object(const Code *code, const Instruction *instr
 
 // How often it runs, on the scale of `Code.frequency`.
 static inline float instruction_weight(const Code *code, const Instruction *instruction) {
-    return code->frequency * (float)(1U << instruction->heat) * (1.0F / (1 << HEAT_ONCE));
+    return code->frequency * instruction_runs(instruction);
 }
 
 static inline uint32_t ram_end(const Linker *l) {

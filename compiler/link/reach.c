@@ -1,5 +1,5 @@
-// reach.c: one walk over all that the roots reach, which notes what each instruction asks of the
-// object that it names, and builds the call graph.
+// reach.c: one walk over all that the roots reach, which notes what each routine asks of the
+// objects that it names, and builds the call graph.
 #include "compiler/link/linker.h"
 
 // A byte of ROM is worth this many cycles, so that code that hardly runs still has a say.
@@ -41,6 +41,9 @@ static void claim(Linker *l, uint32_t address, uint32_t size) {
 
 // The user's `sta $10` must not land on a variable. What an index adds cannot be known.
 static void claim_written_address(Linker *l, const Code *code, const Instruction *instruction) {
+    if (instruction->base != BASE_NONE || instruction->mode < MODE_DIRECT ||
+        instruction_goes_there(instruction))
+        return;
     const Routine *writer = &l->program->routines.items[code->origins[instruction->origin].routine];
     bool is_indexed = instruction->mode == MODE_X || instruction->mode == MODE_Y;
     if (!(writer->flags & ROUTINE_RUNTIME) && !is_indexed)
@@ -55,74 +58,45 @@ static void refuse_operand(Linker *l, const Code *code, const Instruction *instr
     diag_hint(l->build, diag, "use an ordinary variable; a pointer is a `word`");
 }
 
-static void weigh_access(Linker *l, const Code *code, const Instruction *instruction, ObjectId id) {
+static void weigh_use(Linker *l, const Code *code, const Use *use, ObjectId id) {
     Placed *placed = &l->placed[id];
     const Object *object = &l->objects[id];
-    Mnemonic mnemonic = instruction->mnemonic;
-    Form far = opcode_form(mnemonic, instruction->mode, false);
-    Form near = opcode_form(mnemonic, instruction->mode, true);
     // `jmp (p)` works anywhere but across a page boundary, and so always in zero page.
-    if (form_sizes[far] == 2 || (instruction->flags & INSTRUCTION_ZERO_PAGE) ||
-        (far == FORM_INDIRECT && object_in_ram(object))) {
-        placed->needs_zero_page = true;
-        if (!object_in_ram(object) && placed->address + object->size > PAGE_SIZE)
-            refuse_operand(l, code, instruction);
-        return;
-    }
-    float weight = instruction_weight(code, instruction);
-    if (opcode_pays_for_crossing(mnemonic, far))
-        placed->crossing_cost += weight;
-    if (near == far || (instruction->flags & INSTRUCTION_NO_WRAP))
-        return;
-    int saved = opcode_of(mnemonic, far).cycles - opcode_of(mnemonic, near).cycles;
-    placed->zero_page_gain += (float)saved * weight + BYTE_WORTH;
-    placed->speeds_interrupt |= saved && code->thread == THREAD_INTERRUPT;
+    placed->needs_zero_page |=
+        use->zero_page_at || (use->flags & USE_INDIRECT && object_in_ram(object));
+    if (use->zero_page_at && !object_in_ram(object) && placed->address + object->size > PAGE_SIZE)
+        refuse_operand(l, code, &code->instructions[use->zero_page_at - 1]);
+    placed->crossing_cost += use->indexed_loads * code->frequency;
+    placed->zero_page_gain +=
+        use->saved_cycles * code->frequency + BYTE_WORTH * (float)use->shorter_count;
+    placed->speeds_interrupt |= use->flags & USE_SAVES_CYCLES && code->thread == THREAD_INTERRUPT;
 }
 
 // Notes what the stack's depth depends on, so that most routines need no second look for it.
-static void note_jump(Linker *l, Placed *placed, const Instruction *instruction, ObjectId target) {
-    bool is_call = instruction->mnemonic == M_JSR;
-    if (target && l->objects[target].kind == OBJECT_CODE)
-        placed->has_tail_calls |= !is_call;
-    else
-        placed->moves_stack |=
-            is_call || (instruction->base != BASE_LABEL && instruction->mode == MODE_DIRECT);
-}
-
-static void survey_operand(Linker *l, ObjectId id, const Code *code,
-                           const Instruction *instruction) {
-    ObjectId target = operand_object(code, instruction);
-    bool is_access = instruction->mode >= MODE_DIRECT;
-    bool is_jump = instruction->mode == MODE_DIRECT &&
-                   !mnemonic_has(instruction->mnemonic, TRAIT_LOADS | TRAIT_STORES);
-    if (target)
-        add_reference(l, id, target);
-    if (target && !is_jump && l->objects[target].kind == OBJECT_CODE)
-        l->placed[id].routine_address = instruction;
-    l->placed[id].moves_stack |=
-        instruction->mode == MODE_INDIRECT || l->placed[id].routine_address;
-    if (is_jump)
-        note_jump(l, &l->placed[id], instruction, target);
-    else if (is_access && target)
-        weigh_access(l, code, instruction, target);
-    else if (is_access && instruction->base == BASE_NONE)
-        claim_written_address(l, code, instruction);
+static void note_flow(Placed *placed, const Code *code, const Use *use, bool is_routine) {
+    const Instruction *named = use->named_at ? &code->instructions[use->named_at - 1] : NULL;
+    if (is_routine && named && (!placed->routine_address || named > placed->routine_address))
+        placed->routine_address = named;
+    placed->moves_stack |=
+        is_routine ? named != NULL : (use->flags & (USE_CALLED | USE_JUMPED_TO)) != 0;
 }
 
 static void survey_code(Linker *l, ObjectId id) {
     const Code *code = l->objects[id].code;
+    const Summary *summary = code->summary;
     Placed *placed = &l->placed[id];
-    placed->labels = ARENA_ARRAY(l->scratch, uint32_t, code->label_count);
-    for (uint32_t i = 0; i < code->count; i++) {
-        const Instruction *instruction = &code->instructions[i];
-        Mnemonic mnemonic = instruction->mnemonic;
-        if (mnemonic == M_LABEL)
-            placed->labels[instruction->target] = i;
-        else if (instruction->mode >= MODE_DIRECT || instruction->base == BASE_OBJECT)
-            survey_operand(l, id, code, instruction);
-        else if (mnemonic == M_PHA || mnemonic == M_PHP || mnemonic == M_TXS || mnemonic == M_BRK)
-            placed->moves_stack = true;
+    placed->labels = summary_labels(summary);
+    placed->moves_stack = summary->moves_stack;
+    for (const Use *use = summary->uses; use < summary->uses + summary->use_count; use++) {
+        ObjectId target = code->objects[use->slot];
+        note_flow(placed, code, use, target && l->objects[target].kind == OBJECT_CODE);
+        if (!target)
+            continue;
+        add_reference(l, id, target);
+        weigh_use(l, code, use, target);
     }
+    for (uint32_t i = 0; summary->has_addresses && i < code->count; i++)
+        claim_written_address(l, code, &code->instructions[i]);
 }
 
 // Depth first, with a stack of our own: a chain of calls may be as long as the program.

@@ -110,16 +110,13 @@ static void refuse_stray_address(const Linker *l, const Code *code,
 
 static uint32_t code_depth(Linker *l, ObjectId id) {
     const Code *code = l->objects[id].code;
-    Walk walk = {.l = l, .id = id};
-    if (l->placed[id].moves_stack) {
-        walk.depths = ARENA_ARRAY(l->scratch, uint32_t, code->count);
-        walk.sources = ARENA_ARRAY(l->scratch, uint32_t, code->count);
-        l->placed[id].pushed = ARENA_ARRAY(l->scratch, uint8_t, code->count);
-        if (!walk_flow(&walk)) {
-            l->stack_is_exact = false;
-            l->placed[id].pushes_in_loop = true;
-            walk.depths = NULL;
-        }
+    Walk walk = {l, id, ARENA_ARRAY(l->scratch, uint32_t, code->count),
+                 .sources = ARENA_ARRAY(l->scratch, uint32_t, code->count)};
+    l->placed[id].pushed = ARENA_ARRAY(l->scratch, uint8_t, code->count);
+    if (!walk_flow(&walk)) {
+        l->stack_is_exact = false;
+        l->placed[id].pushes_in_loop = true;
+        walk.depths = NULL;
     }
     if (l->placed[id].routine_address && walk.depths && !walk.has_computed_jump)
         refuse_stray_address(l, code, l->placed[id].routine_address);
@@ -136,8 +133,18 @@ static uint32_t code_depth(Linker *l, ObjectId id) {
     return larger(deepest, deepest_own + by_address);
 }
 
-// For a table of addresses, or code that does nothing with the stack but call routines.
-static uint32_t depth_of_calls(const Linker *l, const Placed *placed) {
+// For code that does nothing with the stack but call routines, or jump to them.
+static uint32_t depth_of_calls(const Linker *l, const Code *code) {
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; i < code->summary->use_count; i++) {
+        const Use *use = &code->summary->uses[i];
+        deepest = larger(deepest, l->placed[code->objects[use->slot]].stack +
+                                      (use->flags & USE_CALLED ? RETURN_ADDRESS : 0));
+    }
+    return deepest;
+}
+
+static uint32_t depth_of_table(const Linker *l, const Placed *placed) {
     uint32_t deepest = 0;
     for (uint32_t i = 0; i < placed->edge_count; i++) {
         ObjectId target = l->edges.items[placed->first_edge + i];
@@ -151,8 +158,10 @@ bool stack_measure(Linker *l) {
     l->stack_is_exact = true;
     FOR_EACH_OBJECT (id, l->callees_first) {
         Placed *placed = &l->placed[id];
-        bool is_plain = !placed->moves_stack && !placed->has_tail_calls;
-        placed->stack = is_plain ? depth_of_calls(l, placed) : code_depth(l, id);
+        const Code *code = l->objects[id].code;
+        placed->stack = !code                 ? depth_of_table(l, placed)
+                        : placed->moves_stack ? code_depth(l, id)
+                                              : depth_of_calls(l, code);
     }
     const ObjectId *roots = l->image->roots;
     uint32_t depth = l->placed[roots[THREAD_MAIN]].stack;

@@ -70,6 +70,11 @@ struct Instruction {
 
 enum { HEAT_ONCE = 8 };
 
+// For each call of its routine.
+static inline float instruction_runs(const Instruction *instruction) {
+    return (float)(1U << instruction->heat) * (1.0F / (1 << HEAT_ONCE));
+}
+
 typedef enum { REGISTER_A, REGISTER_X, REGISTER_Y, REGISTER_COUNT } Register;
 _Static_assert((int)REGISTER_COUNT <= (int)IN_MEMORY, "each register can carry an argument");
 

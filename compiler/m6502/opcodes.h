@@ -88,6 +88,12 @@ static inline Form opcode_form(Mnemonic mnemonic, Mode mode, bool in_zero_page) 
     return opcode_of(mnemonic, form).cycles ? form : (Form)forms[mode][!in_zero_page];
 }
 
+// Whether its operand is a place to go to, by a branch, a jump or a call.
+static inline bool instruction_goes_there(const Instruction *instruction) {
+    return instruction->mode == MODE_DIRECT &&
+           !mnemonic_has(instruction->mnemonic, TRAIT_LOADS | TRAIT_STORES);
+}
+
 // Whether it takes one more cycle when its index carries into the next page.
 static inline bool opcode_pays_for_crossing(Mnemonic mnemonic, Form form) {
     return !mnemonic_has(mnemonic, TRAIT_STORES) &&

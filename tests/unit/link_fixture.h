@@ -4,6 +4,7 @@
 #include "compiler/base/source.h"
 #include "compiler/link/link.h"
 #include "compiler/m6502/assembler.h"
+#include "compiler/m6502/summary.h"
 
 #include <string.h>
 
@@ -87,6 +88,8 @@ static inline Code *fixture_assemble(Fixture *f, const char *name, Thread thread
         objects[id] = id;
     Code code = {routine, thread,  instructions,        assembly->count, assembly->label_count,
                  objects, origins, assembly->count + 1, .frequency = 1};
+    code.summary =
+        summary_make(&f->arena, instructions, code.count, code.label_count, f->image.objects.count);
     return arena_copy(&f->arena, &code, sizeof code);
 }
 

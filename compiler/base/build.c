@@ -1,6 +1,8 @@
 // build.c: the cache and the dump flags, as the stages see them.
 #include "compiler/base/build.h"
 
+#include "compiler/console.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -25,6 +27,23 @@ void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key,
     const CompilerCache *cache = build->request->cache;
     if (build_caches(build, kind))
         cache->put(cache->context, kind, file, key, value);
+}
+
+static const CompilerCache *runtime_cache(const Build *build) {
+    return build->request->runtime_override_count ? NULL : build->request->cache;
+}
+
+bool build_recall_runtime(const Build *build, Bytes key, Bytes *value) {
+    const CompilerCache *cache = runtime_cache(build);
+    return cache && cache->get(cache->context, CACHED_RUNTIME_BLOCK, build->console->runtime_folder,
+                               key, value);
+}
+
+void build_keep_runtime(const Build *build, Bytes key, Bytes value) {
+    const CompilerCache *cache = runtime_cache(build);
+    if (cache)
+        cache->put(cache->context, CACHED_RUNTIME_BLOCK, build->console->runtime_folder, key,
+                   value);
 }
 
 bool names_contain(Names names, const char *name) {

@@ -44,6 +44,9 @@ bool build_caches(const Build *build, CachedKind kind);
 bool build_cache_get(Build *build, Arena *arena, CachedKind kind, const char *file, Bytes key,
                      Bytes *value);
 void build_cache_put(Build *build, CachedKind kind, const char *file, Bytes key, Bytes value);
+// For what is known of the runtime as a whole, which counts as no block. A hit is not a copy.
+bool build_recall_runtime(const Build *build, Bytes key, Bytes *value);
+void build_keep_runtime(const Build *build, Bytes key, Bytes value);
 
 bool names_contain(Names names, const char *name);
 // Whether `stage` should print `routine`, or with NULL itself as a whole, into `build->dump`.

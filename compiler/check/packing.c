@@ -244,7 +244,8 @@ static void take_symbol(Unpacker *u, Symbol *symbol) {
 }
 
 // The user's program may have given it a builtin's name, even without calling it.
-static void take_routine(Unpacker *u, Routine *routine) {
+static void take_routine(Unpacker *u, RoutineId id) {
+    Routine *routine = routine_at(u->c, id);
     RoutineId named =
         table_get(&u->c->names, NAMES_OF_RUNTIME_ROUTINES, string_bytes(take_name(u)));
     routine->builtin = routine_at(u->c, named)->builtin;
@@ -255,6 +256,8 @@ static void take_routine(Unpacker *u, Routine *routine) {
     routine->parameter_count = take(u);
     routine->result = moved_symbol(u, take(u));
     routine->body = moved_node(u, take(u));
+    if (routine->body)
+        VECTOR_PUSH(u->c->arena, u->c->program->runtime.routines, id);
 }
 
 static void take_declarations(Unpacker *u) {
@@ -267,7 +270,7 @@ static void take_declarations(Unpacker *u) {
     VECTOR_RESERVE(u->c->arena, program->routines, count);
     program->routines.count = u->routine_base + count;
     for (RoutineId id = u->common->first_wanted; id < count; id++)
-        take_routine(u, routine_at(u->c, moved_routine(u, id)));
+        take_routine(u, moved_routine(u, id));
     for (Thread thread = 0; thread < THREAD_COUNT; thread++)
         program->roots[thread] = moved_routine(u, take(u));
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)

@@ -198,6 +198,13 @@ typedef struct {
     uint32_t count;
 } Transfer;
 
+// The part of a program that came from the runtime's files. Equal keys mean equal trees, whose
+// nodes lie in the same order.
+typedef struct {
+    Bytes key;
+    VECTOR(RoutineId) routines; // those with a body, in an order that the key gives
+} CheckedRuntime;
+
 // Calls form no cycle. Only the runtime routines and symbols that something reaches have bodies
 // and references; the rest may be present, and are ignored.
 typedef struct {
@@ -210,6 +217,7 @@ typedef struct {
     RoutineId main;                // the main block
     RoutineId roots[THREAD_COUNT]; // the runtime's reset and interrupt handlers
     RoutineId helpers[HELPER_COUNT];
+    CheckedRuntime runtime;
     Bytes header;   // what the ROM file holds before the code,
     Bytes graphics; // and after it
 } Program;

@@ -146,17 +146,13 @@ static Bytes check_and_pack(Check *c, Bytes order, const Needs *needs, const Com
 }
 
 void add_runtime(Check *c, Needs *needs) {
-    const CompileRequest *request = c->build->request;
-    // It is not counted among the blocks, which are code.
-    const CompilerCache *cache = request->runtime_override_count ? NULL : request->cache;
-    const char *folder = c->console->runtime_folder;
     ArenaMark mark = arena_mark(c->build->scratch);
     Common common = {0};
-    Bytes order = write_order(c, needs, &common), packed;
-    if (!cache || !cache->get(cache->context, CACHED_RUNTIME_BLOCK, folder, order, &packed)) {
+    Bytes order = c->program->runtime.key = write_order(c, needs, &common), packed;
+    if (!build_recall_runtime(c->build, order, &packed)) {
         packed = check_and_pack(c, order, needs, &common);
-        if (cache && packed.size)
-            cache->put(cache->context, CACHED_RUNTIME_BLOCK, folder, order, packed);
+        if (packed.size)
+            build_keep_runtime(c->build, order, packed);
     }
     if (packed.size)
         unpack_runtime(c, &common, packed);

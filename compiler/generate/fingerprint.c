@@ -1,18 +1,18 @@
-// fingerprint.c: one walk over an instance's body and all that it inlines. Each thing is written as
-// its number, and described in full where it is first met.
+// fingerprint.c: the outlines of an instance's body and of all that it inlines, with the plan. Each
+// thing is written as its number, and described in full where it is first met.
 #include "compiler/generate/fingerprint.h"
 
 #include "compiler/base/numbers.h"
 #include "compiler/base/sha256.h"
-#include "compiler/m6502/code.h"
 
 #include <assert.h>
 
 // A constant's data is written out up to this size, and digested past it.
-enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 4 << 10, USUAL_COUNT = 256 };
+enum { LONGEST_PLAIN_DATA = 64, USUAL_KEY = 4 << 10, USUAL_COUNT = 64 };
 
 struct Fingerprinter {
     const Unit *unit;
+    Outliner *outliner;
     uint32_t *numbers[MET_KIND_COUNT]; // by id; all 0 between two uses
     const uint8_t **data_digests;      // by symbol; NULL until needed
 };
@@ -25,7 +25,6 @@ typedef struct {
     Text key;
     // Sets of globals, as in Effects: all that were met, and what calls inlined in loops write.
     uint64_t *globals, *carried;
-    uint32_t loop_depth;
     bool meets_shared;
 } Walk;
 
@@ -112,78 +111,46 @@ static void put_heading(Walk *w, RoutineId id) {
     put_symbol(w, routine->result);
 }
 
-static void put_nodes(Walk *w, NodeId first);
+static void put_body(Walk *w, RoutineId id);
 
-static void put_body(Walk *w, RoutineId id) {
-    NodeId body = plan_routine(w->plan, id)->body;
-    bool is_known = body && w->numbers[MET_NODE][body];
-    put(w, is_known);
-    if (is_known)
-        return;
-    const RoutinePlan *routine = &w->plan->routines[id];
-    put(w, routine->locals.count);
-    for (uint32_t i = 0; i < routine->locals.count; i++)
-        put_symbol(w, routine->locals.items[i]);
-    uint32_t loop_depth = w->loop_depth;
-    w->loop_depth = 0;
-    put(w, body != 0);
-    put_nodes(w, body);
-    w->loop_depth = loop_depth;
-}
-
-static void put_call(Walk *w, NodeId id, RoutineId routine) {
+static void put_call(Walk *w, NodeId id, bool is_in_loop) {
+    RoutineId routine = (RoutineId)plan_node(w->plan, id)->value;
     put_heading(w, routine);
+    put(w, w->plan->copies[id]);
     if (!w->plan->copies[id])
         return;
-    for (uint32_t word = 0; w->loop_depth && word < w->plan->effect_words; word++)
+    for (uint32_t word = 0; is_in_loop && word < w->plan->effect_words; word++)
         w->carried[word] |= w->plan->routines[routine].effects.writes[word];
     put_body(w, routine);
 }
 
-static void put_assembly(Walk *w, const Node *node) {
-    const Assembly *assembly = w->plan->program->assemblies.items[node->value];
-    put(w, assembly->count);
-    put(w, assembly->label_count);
-    for (const Instruction *at = assembly->instructions;
-         at < assembly->instructions + assembly->count; at++) {
-        put(w, at->mnemonic);
-        put(w, (uint32_t)(at->heat << 10 | at->flags << 7 | at->base << 4 | at->mode));
-        put(w, at->target);
-        put(w, (uint32_t)at->offset);
-        put(w, at->origin - node->at);
-    }
+static void put_tree(Walk *w, const Outline *outline, NodeId body) {
+    Bytes shape = outline_shape(outline);
+    put(w, (uint32_t)shape.size);
+    text_append(&w->key, shape.data, shape.size);
+    FOR_EACH_LISTED (id, outline, LIST_LOOPS, body)
+        put(w, w->plan->copies[id]);
+    FOR_EACH_LISTED (id, outline, LIST_VARIABLES, body)
+        put_symbol(w, (SymbolId)plan_node(w->plan, id)->value);
+    FOR_EACH_LISTED (id, outline, LIST_TYPED, body)
+        put_type(w, plan_node(w->plan, id)->type);
+    FOR_EACH_LISTED (id, outline, LIST_CALLS_OUTSIDE_LOOPS, body)
+        put_call(w, id, false);
+    FOR_EACH_LISTED (id, outline, LIST_CALLS_IN_LOOPS, body)
+        put_call(w, id, true);
 }
 
-_Static_assert(TYPE_BOOLEAN + 1 < 8, "a node's head has three bits for its type");
-
-static void put_nodes(Walk *w, NodeId first) {
-    FOR_EACH_NODE (id, w->plan->program, first) {
-        const Node *node = plan_node(w->plan, id);
-        give_number(w, MET_NODE, id);
-        // Most nodes have one of the first types, which need no number.
-        TypeId type = node->type <= TYPE_BOOLEAN ? node->type : TYPE_BOOLEAN + 1;
-        int links = !node->a << 4 | !node->b << 3 | !node->c << 2 | !node->d << 1 | !node->next;
-        uint8_t head[] = {node->kind, node->op, w->plan->copies[id], (uint8_t)(type << 5 | links)};
-        text_append(&w->key, head, sizeof head);
-        if (type > TYPE_BOOLEAN)
-            put_type(w, node->type);
-        if (node->kind == NODE_VARIABLE)
-            put_symbol(w, (SymbolId)node->value);
-        else if (node->kind == NODE_CALL)
-            put_call(w, id, (RoutineId)node->value);
-        else if (node->kind == NODE_ASM)
-            put_assembly(w, node);
-        else
-            put(w, (uint32_t)node->value);
-        bool is_loop =
-            node->kind == NODE_WHILE || node->kind == NODE_REPEAT || node->kind == NODE_FOR;
-        const NodeId lists[] = {node->a, node->b, node->c, node->d};
-        w->loop_depth += is_loop;
-        for (size_t i = 0; i < COUNT_OF(lists); i++)
-            if (lists[i])
-                put_nodes(w, lists[i]);
-        w->loop_depth -= is_loop;
-    }
+static void put_body(Walk *w, RoutineId id) {
+    if (!meet(w, MET_BODY, id))
+        return;
+    NodeId body = plan_routine(w->plan, id)->body;
+    const RoutinePlan *routine = &w->plan->routines[id];
+    put(w, routine->locals.count);
+    for (uint32_t i = 0; i < routine->locals.count; i++)
+        put_symbol(w, routine->locals.items[i]);
+    put(w, body != 0);
+    if (body)
+        put_tree(w, outline_of(w->print->outliner, id), body);
 }
 
 // Writes the globals that are in both sets, and then none.
@@ -251,6 +218,7 @@ Fingerprint *fingerprint_take(Fingerprinter *printer, const Instance *instance) 
               .globals = ARENA_ARRAY(arena, uint64_t, plan->effect_words),
               .carried = ARENA_ARRAY(arena, uint64_t, plan->effect_words)};
     w.print->printer = printer;
+    w.print->outliner = printer->outliner;
     text_reserve(&w.key, USUAL_KEY);
     for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++) {
         w.print->met[kind].items = arena_take(arena, USUAL_COUNT * sizeof(uint32_t));
@@ -294,9 +262,10 @@ Fingerprinter *fingerprinter_start(const Unit *unit) {
     const uint32_t counts[MET_KIND_COUNT] = {[MET_SYMBOL] = program->symbols.count,
                                              [MET_TYPE] = program->types.count,
                                              [MET_ROUTINE] = program->routines.count,
-                                             [MET_NODE] = program->nodes.count};
+                                             [MET_BODY] = program->routines.count};
     Fingerprinter *printer = ARENA_NEW(build->arena, Fingerprinter);
     printer->unit = unit;
+    printer->outliner = outliner_start(build, program);
     for (MetKind kind = 0; kind < MET_KIND_COUNT; kind++)
         printer->numbers[kind] = ARENA_ARRAY(build->arena, uint32_t, counts[kind]);
     printer->data_digests = ARENA_ARRAY(build->arena, const uint8_t *, program->symbols.count);

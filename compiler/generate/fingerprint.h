@@ -1,17 +1,20 @@
 // fingerprint.h: all that an instance's code depends on in the checked program and its plan.
 //
-// Symbols, types, routines and nodes are numbered in the order in which a walk of the instance
-// meets them, so a fingerprint does not change when code moves or other declarations come and go.
-// What it asks of the rest of the program, such as its callees' conventions, is left to record.h.
+// Symbols, types, routines and their bodies are numbered in the order in which a walk of the
+// instance meets them, so a fingerprint does not change when code moves or other declarations come
+// and go. What it asks of the rest of the program, such as its callees' conventions, is left to
+// record.h.
 #pragma once
+#include "compiler/generate/outline.h"
 #include "compiler/ir/unit.h"
 
-typedef enum { MET_SYMBOL, MET_TYPE, MET_ROUTINE, MET_NODE, MET_KIND_COUNT } MetKind;
+typedef enum { MET_SYMBOL, MET_TYPE, MET_ROUTINE, MET_BODY, MET_KIND_COUNT } MetKind;
 
 typedef struct Fingerprinter Fingerprinter;
 
 typedef struct {
     Fingerprinter *printer;
+    Outliner *outliner;
     Bytes key;
     VECTOR(uint32_t) met[MET_KIND_COUNT]; // ids by their numbers; 0 is 0
 } Fingerprint;

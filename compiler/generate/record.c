@@ -249,7 +249,7 @@ static void put_tables(Record *r, const Generated *made) {
     put(r, made->origin_count);
     for (const Origin *at = made->origins; at < made->origins + made->origin_count; at++) {
         put_id(r, MET_ROUTINE, at->routine);
-        put_id(r, MET_NODE, at->node);
+        put(r, outline_place(r->print->outliner, at->routine, at->node));
         put(r, at->caller);
         put(r, at->at - origin_base(r->unit->plan, at));
     }
@@ -271,7 +271,7 @@ static void take_tables(Record *r, Generated *made) {
     made->origins = arena_take(r->arena, made->origin_count * sizeof(Origin));
     for (Origin *at = made->origins; at < made->origins + made->origin_count; at++) {
         at->routine = take_id(r, MET_ROUTINE);
-        at->node = take_id(r, MET_NODE);
+        at->node = outline_node(r->print->outliner, at->routine, take(r));
         at->caller = take(r);
         at->at = origin_base(r->unit->plan, at) + take(r);
     }

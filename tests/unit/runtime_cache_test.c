@@ -9,16 +9,16 @@ typedef struct {
     Bytes key, value;
 } Entry;
 
-// Keeps only checked runtimes.
 typedef struct {
     Arena *arena;
     VECTOR(Entry) entries;
+    uint32_t whole_runtimes; // entries that are made from no one file
 } Shelf;
 
 static bool get(void *context, CachedKind kind, const char *file, Bytes key, Bytes *value) {
     (void)kind, (void)file;
     const Shelf *shelf = context;
-    for (uint32_t i = 0; i < shelf->entries.count; i++) {
+    for (uint32_t i = shelf->entries.count; i--;) {
         Entry entry = shelf->entries.items[i];
         if (entry.key.size == key.size && memcmp(entry.key.data, key.data, key.size) == 0) {
             *value = entry.value;
@@ -30,8 +30,7 @@ static bool get(void *context, CachedKind kind, const char *file, Bytes key, Byt
 
 static void put(void *context, CachedKind kind, const char *file, Bytes key, Bytes value) {
     Shelf *shelf = context;
-    if (kind != CACHED_RUNTIME_BLOCK || !text_ends_with(file, "/"))
-        return;
+    shelf->whole_runtimes += kind == CACHED_RUNTIME_BLOCK && text_ends_with(file, "/");
     key.data = arena_copy(shelf->arena, key.data, key.size);
     // At an odd address, as a stored value may be.
     value.data =
@@ -87,10 +86,12 @@ static void a_runtime_serves_programs_that_need_the_same(void **state) {
         Arena arena = {0};
         Shelf shelf = {.arena = &arena};
         build(&arena, pairs[i].first, &shelf);
+        assert_true(shelf.whole_runtimes > 0);
+        shelf.whole_runtimes = 0;
         CompileResult warm = build(&arena, pairs[i].second, &shelf);
         CompileResult cold = build(&arena, pairs[i].second, NULL);
-        if (shelf.entries.count != (pairs[i].share ? 1 : 2))
-            fail_msg("row %zu checked %u runtimes", i, shelf.entries.count);
+        if (!shelf.whole_runtimes != pairs[i].share)
+            fail_msg("in row %zu, the runtime is %sshared", i, pairs[i].share ? "not " : "");
         assert_memory_equal(warm.rom.data, cold.rom.data, cold.rom.size);
         assert_string_equal(warm.map, cold.map);
         assert_string_equal(warm.debug, cold.debug);

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 enum { USUAL_CAPACITY = 128 << 10, FIELD_OVERHEAD = sizeof(uint32_t) + 1 };
+// For one frame. Another trip costs less than the fresh pages of a larger one.
+enum { ENOUGH_VALUES = USUAL_CAPACITY / 2 };
 
 static bool peek(const Inbox *inbox, Frame *frame) {
     if (inbox->end - inbox->start < sizeof *frame)
@@ -85,17 +87,16 @@ Blob *job_encode(Arena *arena, const BuildRequest *request) {
 }
 
 Blob *values_encode(Cache *cache, uint64_t tenant, Bytes keys) {
-    size_t count = keys.size / DIGEST_SIZE, room = MAX_FRAME - count * FIELD_OVERHEAD;
+    size_t asked = keys.size / DIGEST_SIZE, count = 0;
     Arena arena = {0};
-    Bytes *fields = ARENA_ARRAY(&arena, Bytes, count);
-    Blob **held = arena_zeroed(&arena, count * sizeof(Blob *));
-    for (size_t i = 0; i < count; i++) {
-        Blob *value = cache_get(cache, &(CacheKey){tenant, ((const Digest *)keys.data)[i]});
-        bool fits = value && value->size <= room;
-        held[i] = fits ? blob_retain(value) : NULL;
-        fields[i] = fits ? (Bytes){value->data, value->size} : string_bytes("");
-        room -= fields[i].size;
-        blob_release(value);
+    Bytes *fields = ARENA_ARRAY(&arena, Bytes, asked);
+    Blob **held = arena_zeroed(&arena, asked * sizeof(Blob *));
+    for (size_t size = 0; count < asked && size < ENOUGH_VALUES; count++) {
+        Blob *value = held[count] =
+            cache_get(cache, &(CacheKey){tenant, ((const Digest *)keys.data)[count]});
+        bool fits = value && value->size <= MAX_FRAME - ENOUGH_VALUES - FIELD_OVERHEAD;
+        fields[count] = fits ? (Bytes){value->data, value->size} : string_bytes("");
+        size += FIELD_OVERHEAD + fields[count].size;
     }
     Blob *values = join_fields(fields, fields + count);
     for (size_t i = 0; i < count; i++)
@@ -112,12 +113,13 @@ static Bytes next_field(const uint8_t **at) {
     return field;
 }
 
-void values_decode(Bytes payload, size_t count, Blob **values) {
-    const uint8_t *at = payload.data;
-    for (size_t i = 0; i < count; i++) {
+size_t values_decode(Bytes payload, Blob **values) {
+    size_t count = 0;
+    for (const uint8_t *at = payload.data; at < payload.data + payload.size; count++) {
         Bytes value = next_field(&at);
-        values[i] = value.size ? blob_new(value.data, value.size) : NULL;
+        values[count] = value.size ? blob_new(value.data, value.size) : NULL;
     }
+    return count;
 }
 
 BuildRequest job_decode(Arena *arena, Bytes payload) {

@@ -56,6 +56,7 @@ Blob *job_encode(Arena *arena, const BuildRequest *request);
 // Fills `compile` and `id`. They point into `payload`.
 BuildRequest job_decode(Arena *arena, Bytes payload);
 
-// What the cache has for `keys`, as far as it fits in a frame.
+// What the cache has for the first few of `keys`, and at least for one.
 Blob *values_encode(Cache *cache, uint64_t tenant, Bytes keys);
-void values_decode(Bytes payload, size_t count, Blob **values);
+// Returns how many there were.
+size_t values_decode(Bytes payload, Blob **values);

@@ -56,8 +56,8 @@ static Frame receive_frame(Worker *worker, Bytes *payload) {
     return frame;
 }
 
-static void get_from_front(void *context, const Digest *keys, size_t count, Blob **values) {
-    Worker *worker = context;
+// Returns for how many of the keys it got an answer.
+static size_t get_some(Worker *worker, const Digest *keys, size_t count, Blob **values) {
     Bytes payload;
     send_frame((Frame){.type = FRAME_GET, .size = (uint32_t)(count * sizeof *keys)}, keys);
     for (Frame frame; (frame = receive_frame(worker, &payload)).type == FRAME_JOB;) {
@@ -66,7 +66,12 @@ static void get_from_front(void *context, const Digest *keys, size_t count, Blob
         memcpy(job->payload, payload.data, payload.size);
         list_append(&worker->early_jobs, &job->link);
     }
-    values_decode(payload, count, values);
+    return values_decode(payload, values);
+}
+
+static void get_from_front(void *worker, const Digest *keys, size_t count, Blob **values) {
+    for (size_t done = 0; done < count;)
+        done += get_some(worker, keys + done, count - done, values + done);
 }
 
 static void put_to_front(void *worker, const Digest *key, Blob *value) {

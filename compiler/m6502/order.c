@@ -122,29 +122,43 @@ static bool is_hollow(const Piece *piece) {
            !piece->is_header;
 }
 
-// Whether the second block only compares what the first has tested, with 128 or less.
-static bool compares_same_byte(const Order *o, PieceId first, PieceId second) {
-    const Function *f = o->m->f;
-    const Inst *sign = ir_inst(f, ir_block(f, first)->last);
-    const Inst *test = ir_inst(f, ir_block(f, second)->last);
-    const Instructions *code = &o->pieces.items[second].code;
-    int bound = ir_constant(f, test->in[1]);
-    return code->count == 1 && code->items->mnemonic >= M_CMP && code->items->mnemonic <= M_CPY &&
-           test->op == OP_AT_LEAST && !test->carry && bound >= 0 && bound <= 128 &&
-           ir_root(f, test->in[0]) == ir_root(f, sign->in[0]);
+static bool ends_with_comparison(const Instructions *code) {
+    return code->count && code->items[code->count - 1].mnemonic >= M_CMP &&
+           code->items[code->count - 1].mnemonic <= M_CPY;
 }
 
-// A negative byte is neither 0 nor small, so of `bmi` and then `bne` or `bcs` to one place the
-// second is enough.
-static bool has_needless_sign_test(const Order *o, PieceId id) {
-    const Piece *piece = &o->pieces.items[id], *next = &o->pieces.items[piece->next[1]];
-    if (!piece->next[1] || piece->branch != M_BMI || !next->next[1] || next->is_header ||
-        next->early[0].count || next->early[1].count)
-        return false;
-    if (next->branch == M_BEQ)
-        return next->next[1] == piece->next[0] && !next->code.count;
-    return next->branch == M_BCS && next->next[0] == piece->next[0] &&
-           compares_same_byte(o, id, piece->next[1]);
+// The side that a negative `value` takes from a block that does nothing but test it; else -1.
+static int side_if_negative(const Order *o, PieceId id, Value value) {
+    const Function *f = o->m->f;
+    const Piece *piece = &o->pieces.items[id];
+    if (!piece->next[1] || piece->is_header || piece->early[0].count || piece->early[1].count ||
+        piece->code.count != ends_with_comparison(&piece->code))
+        return -1;
+    const Inst *test = ir_inst(f, ir_block(f, id)->last);
+    int bound = ir_constant(f, test->in[1]);
+    if (test->carry || bound < 0 || bound >= 128 || ir_root(f, test->in[0]) != ir_root(f, value))
+        return -1;
+    return test->op == OP_EQUAL ? 1 : test->op == OP_AT_LEAST ? 0 : -1;
+}
+
+// A test of the sign is needless if the next test sends a negative byte to the same place.
+static void skip_sign_test(Order *o, PieceId id) {
+    const Function *f = o->m->f;
+    Piece *piece = &o->pieces.items[id];
+    if (!piece->next[1] || piece->early[1].count)
+        return;
+    const Inst *test = ir_inst(f, ir_block(f, id)->last);
+    if (test->op != OP_AT_LEAST || test->carry || ir_constant(f, test->in[1]) != 128)
+        return;
+    const Piece *next = &o->pieces.items[piece->next[1]];
+    int side = side_if_negative(o, piece->next[1], test->in[0]);
+    if (side < 0 || next->next[side] != piece->next[0] ||
+        (!next->code.count && piece->branch != M_BMI))
+        return;
+    piece->next[0] = piece->next[1];
+    if (piece->branch == M_BCS && ends_with_comparison(&piece->code) &&
+        piece->code.items[piece->code.count - 1].mode == MODE_LOW)
+        piece->code.count--;
 }
 
 // Leads edges past pieces with no code. Later pieces first, so that each chain is walked once.
@@ -156,8 +170,7 @@ static void skip_hollow_pieces(Order *o) {
         for (int side = 0; side < 2; side++)
             while (is_hollow(&pieces[piece->next[side]]))
                 piece->next[side] = pieces[piece->next[side]].next[0];
-        if (!piece->early[1].count && has_needless_sign_test(o, id))
-            piece->next[0] = piece->next[1];
+        skip_sign_test(o, id);
         if (piece->next[1] && piece->next[1] == piece->next[0] && !piece->early[1].count) {
             piece->next[1] = 0;
             piece->leaving[0] = piece->frequency;

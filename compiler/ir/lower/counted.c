@@ -201,7 +201,7 @@ static void lower_in_parts(Counted *c, uint32_t parts) {
     close_counter(c, loop, slot, &counter, number_plus(f, count, counter.step));
 }
 
-// One turn of the low byte, up to its limit, with the high byte standing still.
+// One turn of the low byte, as far as its limit, with the high byte standing still.
 static void lower_page(Counted *c, uint32_t slot, Value limit) {
     Lowerer *l = c->l;
     LoopId loop = loop_open(l, c->trips ? 200 : USUAL_TRIPS * 4, 0);
@@ -209,7 +209,7 @@ static void lower_page(Counted *c, uint32_t slot, Value limit) {
     loop_carry_slots(l, slot, 1);
     Number count = slots_get(l, slot, 2);
     run_body(c, count);
-    Number low = number_plus(l->f, (Number){count.low, 0}, 1);
+    Number low = number_plus(l->f, (Number){count.low, 0}, c->step);
     slots_set(l, slot, low);
     Label again = {0}, finished = {0};
     branch_on_comparison(l, OPERATOR_EQUAL, low, (Number){limit, 0}, false, &finished, &again);
@@ -218,21 +218,22 @@ static void lower_page(Counted *c, uint32_t slot, Value limit) {
     flow_arrive(l, &finished);
 }
 
-// A rising word is counted as two nested loops, so that what rests on its high byte, such as a
+// A word is counted as two nested loops, so that what rests on its high byte, such as a
 // pointer into an array, is made once for each page.
 static void lower_by_pages(Counted *c) {
     Lowerer *l = c->l;
     Function *f = l->f;
     enum { LIMIT = 2, SLOTS };
     uint32_t slot = slots_add(l, SLOTS);
-    Number last_page = {c->to.high, 0}, end = number_plus(f, (Number){c->to.low, 0}, 1);
+    Number last_page = {c->to.high, 0}, end = number_plus(f, (Number){c->to.low, 0}, c->step);
+    Number turn = number_const(f, c->step > 0 ? 0 : 255, 1);
     slots_set(l, slot, c->from);
     LoopId loop = open_loop(c, c->trips / 256 + 2);
     loop_carry_slots(l, slot, 2);
     Number page = slots_get(l, slot + 1, 1);
     Label is_last = {0}, other = {0}, finished = {0};
-    slots_set(l, slot + LIMIT, number_const(f, 0, 1));
-    if (number_constant(f, end) != 0) {
+    slots_set(l, slot + LIMIT, turn);
+    if (number_constant(f, end) != number_constant(f, turn)) {
         branch_on_comparison(l, OPERATOR_EQUAL, page, last_page, false, &is_last, &other);
         flow_arrive(l, &is_last);
         flow_settle(l);
@@ -244,7 +245,7 @@ static void lower_by_pages(Counted *c) {
     branch_on_comparison(l, OPERATOR_EQUAL, page, last_page, false, &finished, &other);
     flow_arrive(l, &other);
     if (flow_settle(l))
-        slots_set(l, slot + 1, number_plus(f, page, 1));
+        slots_set(l, slot + 1, number_plus(f, page, c->step));
     loop_close(l, loop);
     l->slots.count = slot;
     flow_arrive(l, &finished);
@@ -256,7 +257,7 @@ static bool suits_pages(const Counted *c) {
     const Lowerer *l = c->l;
     const Processor *cpu = l->f->cpu;
     uint32_t saved = (c->trips ? c->trips : USUAL_TRIPS * 4) * cpu->cycles.page_saving;
-    return c->from.high && c->step > 0 && c->copies == 1 && ir_facts(l->f, c->to.high).max &&
+    return !number_fits_byte(l->f, c->step > 0 ? c->to : c->from) && c->copies == 1 &&
            l->instance->thread == THREAD_MAIN && plan_runs(l->plan, "counters") &&
            lower_pays(l, (float)saved, cpu->sizes.page_loop);
 }
@@ -277,8 +278,26 @@ static void find_sliding_trips(Counted *c) {
     c->trips = c->from.high ? 0 : (uint32_t)(ir_offset(c->l->f, least, most) + 1);
 }
 
+// Whether it is a signed byte, or what is left of a byte less another.
+static bool is_byte_or_negative(const Function *f, Number a) {
+    const Inst *high = ir_inst(f, a.high);
+    return number_is_extended(f, a) || number_is_of_bytes(f, a, OP_SUB) ||
+           (high->op == OP_ADD && high->carry && ir_constant(f, high->in[0]) == 0 &&
+            ir_constant(f, high->in[1]) == 255);
+}
+
+// A loop that is entered has no bound below its least, as in `for I := 0 to Count - 1`.
+static void narrow_bounds(Counted *c) {
+    Function *f = c->l->f;
+    Number *least = c->step > 0 ? &c->from : &c->to, *most = c->step > 0 ? &c->to : &c->from;
+    if (c->is_signed && most->high && !number_may_be_negative(f, *least) &&
+        is_byte_or_negative(f, *most))
+        most->high = least->high = ir_const(f, 0);
+}
+
 static void lower_freely(Counted *c) {
     Lowerer *l = c->l;
+    narrow_bounds(c);
     bool is_fixed = c->trips;
     if (!is_fixed)
         find_sliding_trips(c);

@@ -16,8 +16,8 @@ typedef enum {
     SYMBOL_HARDWARE = 1 << 6, // likewise, for an `absolute` variable
     SYMBOL_INTERRUPT_WRITES = 1 << 7,
     SYMBOL_WHOLE = 1 << 8, // not in columns
-    // It may be or hold an open array of more than SHORT_ARRAY bytes.
-    SYMBOL_LONG = 1 << 9,
+    // It may be or hold an open array that is empty, or of more than SHORT_ARRAY bytes.
+    SYMBOL_IRREGULAR = 1 << 9,
 } SymbolFlag;
 
 // The first call in the user's source that leads to a part of the runtime.

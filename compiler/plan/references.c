@@ -41,12 +41,16 @@ static bool holds_open_array(const Plan *plan, TypeId id) {
            (type->element && holds_open_array(plan, type->element));
 }
 
+static bool is_irregular(const Plan *plan, TypeId array) {
+    return plan_type(plan, array)->size == 0 || plan_type(plan, array)->size > SHORT_ARRAY;
+}
+
 // A constant shows what it holds, and a reference learns that from its arguments. The runtime's
 // blocks must not depend on them.
-static bool may_be_long(const Plan *plan, const Symbol *symbol) {
+static bool may_be_irregular(const Plan *plan, const Symbol *symbol) {
     for (uint32_t i = 0; i < symbol->links.count; i++) {
         const Symbol *target = plan_symbol(plan, symbol->links.items[i].target);
-        if (plan_type(plan, target->type)->size > SHORT_ARRAY || target->links.count)
+        if (is_irregular(plan, target->type) || target->links.count)
             return true;
     }
     return symbol->storage == STORAGE_REFERENCE
@@ -60,11 +64,11 @@ static void note_argument(References *r, SymbolId parameter, NodeId argument) {
     if (!root)
         return;
     const uint16_t inherited =
-        SYMBOL_SHARED | SYMBOL_HARDWARE | SYMBOL_INTERRUPT_WRITES | SYMBOL_LONG;
+        SYMBOL_SHARED | SYMBOL_HARDWARE | SYMBOL_INTERRUPT_WRITES | SYMBOL_IRREGULAR;
     plan->symbols[parameter].flags |= plan->symbols[root].flags & inherited;
     if (plan_type(plan, plan_symbol(plan, parameter)->type)->kind == KIND_OPEN_ARRAY &&
-        plan_type(plan, plan_node(plan, argument)->type)->size > SHORT_ARRAY)
-        plan->symbols[parameter].flags |= SYMBOL_LONG;
+        is_irregular(plan, plan_node(plan, argument)->type))
+        plan->symbols[parameter].flags |= SYMBOL_IRREGULAR;
     if (!r->targets[parameter])
         r->targets[parameter] = ARENA_NEW(plan->build->scratch, Targets);
     Targets *targets = r->targets[parameter];
@@ -173,7 +177,8 @@ void plan_references(Plan *plan) {
     References r = {plan, arena_zeroed(scratch, sizeof(void *) * plan->program->symbols.count),
                     ARENA_ARRAY(scratch, uint32_t, plan->program->routines.count)};
     for (SymbolId id = 1; id < plan->program->symbols.count; id++)
-        plan->symbols[id].flags |= may_be_long(plan, plan_symbol(plan, id)) ? SYMBOL_LONG : 0;
+        plan->symbols[id].flags |=
+            may_be_irregular(plan, plan_symbol(plan, id)) ? SYMBOL_IRREGULAR : 0;
     for (uint32_t i = plan->order.count; i--;) {
         choose_pointers(&r, plan->order.items[i]);
         pass_targets_down(&r, plan->order.items[i]);

@@ -370,6 +370,13 @@ def nested_loops(count: int) -> Project:
     return routine("", opening + " end" * count)
 
 
+def nested_counts(count: int) -> Project:
+    """Both the depth and the innermost body grow."""
+    opening = each(count, "for I{n} := 0 to Knob do begin dec(Cells[I{n}]);")
+    body = each(10 * count, "if Cells[{byte}] > Total then inc(Total);")
+    return routine(f"var {each(count, 'I{n}: byte;')}", opening + body + " end" * count)
+
+
 def breaks(count: int) -> Project:
     body = each(count, "inc(Total, 3); if Total = Cells[{byte}] then break;")
     return routine("", f"repeat {body} until Knob = Total")
@@ -480,6 +487,7 @@ COUNTED = {
     "terms": Counted(terms, 90),
     "nesting": Counted(nesting, 12),
     "nested loops": Counted(nested_loops, 12),
+    "loops around much code": Counted(nested_counts, 12),
     "breaks": Counted(breaks, 150),
     "products": Counted(statements("Wide := Wide * Total div (Knob + {byte});"), 80),
     "assignments": Counted(statements("inc(Cells[{byte}], Total); Total := Cells[Knob];"), 150),

@@ -71,7 +71,7 @@ static void presume_no_carry(Function *f, Number index, uint32_t most) {
 
 static bool is_short_open_array(const Lowerer *l, NodeId id, const Place *place) {
     return type_of(l, id)->kind == KIND_OPEN_ARRAY && !place->region.array &&
-           !(l->plan->symbols[plan_root(l->plan, id)].flags & SYMBOL_LONG);
+           !(l->plan->symbols[plan_root(l->plan, id)].flags & SYMBOL_IRREGULAR);
 }
 
 static Place lower_element(Lowerer *l, const Node *node) {
@@ -115,8 +115,10 @@ Place lower_place(Lowerer *l, NodeId id) {
     bool is_followed = place.region.array || place.length.low;
     if (type_of(l, id)->kind == KIND_OPEN_ARRAY && !is_followed)
         place = follow_open_array(l, place);
-    if (is_short_open_array(l, id, &place))
+    if (is_short_open_array(l, id, &place)) {
         place.length.high = ir_const(l->f, 0);
+        ir_refine(l->f, place.length.low, 1, UINT8_MAX, false);
+    }
     return place;
 }
 

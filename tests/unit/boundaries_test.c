@@ -20,7 +20,8 @@ static void check(Arena *arena, const char *declarations, const char *statements
         "begin\nGate := 0;\n%s\nnes.set_background_color($0F); nes.run\nend.\n",
         declarations, statements);
     for (size_t disabled = 0; disabled <= (strstr(source, "procedure") != NULL); disabled++) {
-        TrialOptions options = {disabled << BUILD_UNOPTIMIZED, {INLINE, disabled}, STEP_LIMIT};
+        TrialOptions options = {
+            disabled << BUILD_UNOPTIMIZED, {INLINE, disabled}, .step_limit = STEP_LIMIT};
         Verdict verdict = trial_run(source, &options);
         if (verdict.kind != VERDICT_AGREES)
             fail_msg("%s%s", source, trial_describe(arena, &verdict));

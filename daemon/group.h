@@ -12,6 +12,7 @@ typedef struct {
     size_t size, used; // of all its members, and of those used since it was trimmed
     uint64_t peak;     // the most that a recent build used; small programs wear it down slowly
     uint64_t round;    // counts the trims, from 1
+    size_t fetched;    // bytes of packs, which show when its values have become scattered
     bool has_changed;
 } Group;
 

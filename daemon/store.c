@@ -1,7 +1,7 @@
 // store.c: the entries made from one file form a group, and so do all those of the runtime.
 //
 // A routine is made in about the time that a trip to the front process or a row in SQLite takes, so
-// only whole groups travel. A group goes by its file's name without folders, and also keeps entries
+// entries travel in groups. A group goes by its file's name without folders, and also keeps entries
 // that were used earlier, for an undo, another branch, or another program with a file of that name.
 // The files of a program that has very many share a few groups, by a hash of their names.
 #include "daemon/store.h"

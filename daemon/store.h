@@ -17,7 +17,7 @@ Store *store_open(Backing backing);
 void store_close(Store *store);
 
 // Fetches in one go what it lacks for the request's files, or with `is_behind` all that there is.
-// Large values follow when the compiler asks for them.
+// Values that lie in packs follow when the compiler asks for them.
 const CompilerCache *store_begin(Store *store, const CompileRequest *request, bool is_behind);
 // Lets old entries go. It may have to save some.
 void store_end(Store *store);

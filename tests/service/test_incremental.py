@@ -111,7 +111,7 @@ class Incremental(DaemonCase):
         project.units[20].routines[0].seed += 1000
         self.assertEqual(self.made(daemon, project), [1, 1, 0])
 
-    def test_a_large_entry_survives_and_may_be_lost_apart_from_its_group(self):
+    def test_packs_survive_and_may_be_lost_apart_from_their_group(self):
         project = Project(1, 60)
         with self.start() as daemon:
             self.made(daemon, project)

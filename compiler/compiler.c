@@ -39,18 +39,31 @@ static LinkOutcome translate(Build *build, const Program *program, Goal goal,
     return outcome;
 }
 
+// It may run again, which counts and reports nothing twice.
+static const Program *check(Build *build, Goal goal, struct timespec *clock) {
+    build->sources.count = build->diagnostics.count = build->warning_count = 0;
+    memset(build->result->cache, 0, sizeof build->result->cache);
+    build->saves_bytes = goal == GOAL_SIZE;
+    const Program *program = check_program(build);
+    end_stage(build, "check", clock);
+    return program;
+}
+
 static void run_stages(Build *build) {
     struct timespec clock = {0};
     end_stage(build, NULL, &clock);
-    const Program *program = check_program(build);
-    end_stage(build, "check", &clock);
     const CompileOptions *options = &build->request->options;
     Goal goal = options->unoptimized                       ? GOAL_PLAIN
                 : names_contain(options->disable, "speed") ? GOAL_SIZE
                                                            : GOAL_SPEED;
+    const Program *program = check(build, goal, &clock);
     if (program && !diagnostics_failed(build) &&
-        translate(build, program, goal, &clock) == LINK_ROM_FULL)
-        translate(build, program, GOAL_SIZE, &clock);
+        translate(build, program, goal, &clock) == LINK_ROM_FULL) {
+        if (program->buys_speed)
+            program = check(build, GOAL_SIZE, &clock);
+        if (program)
+            translate(build, program, GOAL_SIZE, &clock);
+    }
     diagnostics_finish(build);
     CompileResult *result = build->result;
     result->ok = !build->error_count;

@@ -31,6 +31,7 @@ typedef struct {
     const struct FileIndex *file_index; // of the request's files; made when first needed
     VECTOR(Diag *) diagnostics;
     uint32_t error_count, warning_count;
+    bool saves_bytes; // the console's rules may not buy cycles with bytes
     Text dump;
 } Build;
 

@@ -218,8 +218,9 @@ typedef struct {
     RoutineId roots[THREAD_COUNT]; // the runtime's reset and interrupt handlers
     RoutineId helpers[HELPER_COUNT];
     CheckedRuntime runtime;
-    Bytes header;   // what the ROM file holds before the code,
-    Bytes graphics; // and after it
+    bool buys_speed; // under `Build.saves_bytes` it would be smaller
+    Bytes header;    // what the ROM file holds before the code,
+    Bytes graphics;  // and after it
 } Program;
 
 #define FOR_EACH_NODE(id, program, first)                                                          \

@@ -143,14 +143,15 @@ static void print_by(const Nes *nes, const CallSite *call, RoutineId routine) {
 
 // A short variable is folded by code of its own, as long as there is not much of that.
 static void print_variable(const Nes *nes, const CallSite *call, Extents *extents) {
-    const Program *program = nes->checker->program;
+    Program *program = nes->checker->program;
     const Node *text = node_of(nes, &call->arguments[2]);
     uint32_t count = length_of_array(nes, &call->arguments[2]).count;
-    if (text->kind != NODE_VARIABLE ||
+    if (nes->build->saves_bytes || text->kind != NODE_VARIABLE ||
         program->symbols.items[text->value].storage == STORAGE_REFERENCE ||
         count > SCREEN_COLUMNS || extents->unrolled_text + count > MOST_UNROLLED_TEXT)
         return;
     extents->unrolled_text += count;
+    program->buys_speed = true;
     observe(nes, "Printing.PublishText", "nes.print");
     print_by(nes, call, observe(nes, "Printing.PrintVariable", "nes.print"));
 }

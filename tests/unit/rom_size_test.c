@@ -81,6 +81,35 @@ static void a_small_excess_costs_only_some_routines_their_speed(void **state) {
     arena_free(&arena);
 }
 
+// With a warning, and code of its own for each `nes.print` while there is room.
+static const char *program_with_text(Arena *arena, unsigned data_bytes) {
+    Text text = {.arena = arena};
+    text_printf(&text, "program Text;\nconst Data: array[1..%u] of byte = (1", data_bytes);
+    for (unsigned i = 1; i < data_bytes; i++)
+        text_add(&text, ",2");
+    text_add(&text,
+             ");\nvar Name, Line: array[0..31] of byte; Idle: byte; Port: word absolute $6000;\n"
+             "begin\nName[0] := Data[Port]; nes.set_background_color($0F); nes.run;\n"
+             "nes.print(0, lo(Port), Name); nes.print(0, hi(Port), Line)\nend.\n");
+    return text.data;
+}
+
+static void fast_text_gives_way_too(void **state) {
+    (void)state;
+    Arena arena = {0};
+    enum { SOME_DATA = 1000, SPARE = 64 };
+    const char *source = program_with_text(&arena, SOME_DATA);
+    CompileResult fast = harness_build(&arena, source, (CompileOptions){0});
+    CompileResult small = harness_build(&arena, source, FOR_SIZE);
+    uint32_t least = harness_used(&small, "prg");
+    assert_true(harness_used(&fast, "prg") > least + 500);
+    source = program_with_text(&arena, SOME_DATA + ROM_BYTES - least - SPARE);
+    CompileResult full = harness_build(&arena, source, (CompileOptions){0});
+    assert_true(full.ok);
+    assert_int_equal(full.diagnostics.count, 1);
+    arena_free(&arena);
+}
+
 static void what_never_fits_gets_one_error(void **state) {
     (void)state;
     Arena arena = {0};
@@ -96,6 +125,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_fits_only_when_small_is_built_small),
         cmocka_unit_test(a_small_excess_costs_only_some_routines_their_speed),
+        cmocka_unit_test(fast_text_gives_way_too),
         cmocka_unit_test(what_never_fits_gets_one_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

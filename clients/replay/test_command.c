@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { DEFAULT_FRAMES = 3600, DEFAULT_SECONDS = 5, MAX_WORKERS = 256, MAX_SCRIPT_SIZE = 16 << 20 };
-enum { SCRIPTS_PER_WORKER = 8 };
+enum { SCRIPTS_PER_WORKER = 8, BATCH_MEMORY = 16 << 20 };
 
 typedef struct {
     TestSettings settings;
@@ -150,25 +150,17 @@ static void add_tests(Run *run, Script *script) {
 }
 
 // A script that does not load counts as a failed test, whatever the filter.
-static bool load_scripts(Run *run, Script *scripts, uint32_t count) {
-    TestJob *loads = ARENA_ARRAY(run->arena, TestJob, count);
-    for (uint32_t i = 0; i < count; i++)
-        loads[i] = (TestJob){&scripts[i], TRIAL_LOAD, "(loading the file)", NULL};
-    if (!jobs_run(&run->settings, loads, count, run->workers, NULL))
-        return false;
-    for (TestJob *load = loads; load < loads + count; load++) {
-        if (job_passed(load)) {
-            json_decref(load->result);
-            load->result = script_load(&run->settings, load->script);
-        }
-        if (job_passed(load)) {
-            json_decref(load->result);
-            add_tests(run, load->script);
-        } else {
-            VECTOR_PUSH(run->arena, run->jobs, *load);
-        }
+static void load_script(Run *run, TestJob *trial) {
+    if (job_passed(trial)) {
+        json_decref(trial->result);
+        trial->result = script_load(&run->settings, trial->script);
     }
-    return true;
+    if (job_passed(trial)) {
+        json_decref(trial->result);
+        add_tests(run, trial->script);
+    } else {
+        VECTOR_PUSH(run->arena, run->jobs, *trial);
+    }
 }
 
 static void print_label(bool passed, const char *label) {
@@ -227,27 +219,40 @@ static Status report(Run *run) {
     return status ? status : failed || !count ? STATUS_FAILED : STATUS_DONE;
 }
 
-static bool run_batch(Run *run, Script *scripts, uint32_t count) {
+// Every loaded script takes memory and makes each fork slower, so only some are loaded at a time.
+// Returns how many it has run, or 0 if a process could not be started.
+static uint32_t run_batch(Run *run, TestJob *trials, uint32_t most) {
     bool prints = !command_has(run->settings.invocation, "json");
-    uint32_t first = run->jobs.count;
-    bool has_run = load_scripts(run, scripts, count) &&
-                   (first == run->jobs.count ||
-                    jobs_run(&run->settings, run->jobs.items + first, run->jobs.count - first,
-                             run->workers, prints ? print_job : NULL));
+    uint32_t first = run->jobs.count, count = 0;
+    for (size_t memory = 0; count < most && memory < BATCH_MEMORY; count++) {
+        load_script(run, &trials[count]);
+        memory += script_memory(trials[count].script);
+    }
+    bool has_run = first == run->jobs.count ||
+                   jobs_run(&run->settings, run->jobs.items + first, run->jobs.count - first,
+                            run->workers, prints ? print_job : NULL);
     for (uint32_t i = 0; i < count; i++)
-        script_close(&scripts[i]);
-    return has_run;
+        script_close(trials[i].script);
+    return has_run ? count : 0;
 }
 
-// Every loaded script makes each fork slower, so only a batch of them is loaded at a time.
+static bool run_batches(Run *run) {
+    uint32_t count = run->scripts.count, most = SCRIPTS_PER_WORKER * run->workers;
+    TestJob *trials = ARENA_ARRAY(run->arena, TestJob, count);
+    for (uint32_t i = 0; i < count; i++)
+        trials[i] = (TestJob){&run->scripts.items[i], TRIAL_LOAD, "(loading the file)", NULL};
+    if (!jobs_run(&run->settings, trials, count, run->workers, NULL))
+        return false;
+    for (uint32_t first = 0, done; first < count; first += done)
+        if (!(done = run_batch(run, trials + first, count - first < most ? count - first : most)))
+            return false;
+    return true;
+}
+
 static Status run_scripts(Run *run) {
     run->settings.booted = script_boot(&run->settings, run->settings.subject->options.seed);
-    uint32_t batch = SCRIPTS_PER_WORKER * run->workers;
-    for (uint32_t first = 0; first < run->scripts.count; first += batch) {
-        uint32_t left = run->scripts.count - first;
-        if (!run_batch(run, run->scripts.items + first, left < batch ? left : batch))
-            return command_fail(STATUS_USAGE, "cannot start a test: %s", strerror(errno));
-    }
+    if (!run_batches(run))
+        return command_fail(STATUS_USAGE, "cannot start a test: %s", strerror(errno));
     Status status = report(run);
     for (uint32_t i = 0; i < run->jobs.count; i++)
         json_decref(run->jobs.items[i].result);

@@ -1,9 +1,14 @@
 """nescd-client test, as a user calls it."""
 
+import os
 import shutil
+import subprocess
 from xml.etree import ElementTree
 
-from client import HERE, ProjectTest, client
+from client import BUILD, ENVIRONMENT, HERE, ProjectTest, client
+
+# AddressSanitizer would keep what is freed.
+NO_QUARANTINE = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
 
 
 def one_test(body):
@@ -192,6 +197,16 @@ FAIL  tests/a.lua: one
         for options, numbers in [(["-j", 4], range(1, 13)), (["-k", "CASE 1"], [1, 10, 11, 12])]:
             tests = self.result("test", *options)["tests"]
             self.assertEqual([test["name"] for test in tests], [f"case {n}" for n in numbers])
+
+    def test_large_scripts_are_not_loaded_together(self):
+        for number in range(8):
+            self.write(f"tests/{number}.lua", 'Held = string.rep("x", 20 << 20)\n' + one_test(""))
+        command = [BUILD / "nescd-client", "test", "-j", "1"]
+        with subprocess.Popen(
+            command, cwd=self.root, env=ENVIRONMENT | NO_QUARANTINE, stdout=subprocess.PIPE
+        ) as run:
+            self.assertIn(b"8 passed", run.stdout.read())
+            self.assertLess(os.wait4(run.pid, 0)[2].ru_maxrss >> 10, 120)
 
     def test_all_tests_start_from_one_loading_of_the_file(self):
         """Else a file that defines its tests in the order of `pairs` could run one for another."""

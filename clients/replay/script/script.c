@@ -128,6 +128,10 @@ json_t *script_load(const TestSettings *settings, Script *script) {
     return call(script->lua, load_file, 0);
 }
 
+size_t script_memory(const Script *script) {
+    return script->lua ? game_of(script->lua)->memory : 0;
+}
+
 void script_close(Script *script) {
     if (script->lua)
         sandbox_close(script->lua);

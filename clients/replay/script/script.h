@@ -1,4 +1,4 @@
-// script.h: Lua test files. Each is loaded once, and each test runs in a fork of that state.
+// script.h: Lua test files. Each test runs in a fork of its loaded file.
 #pragma once
 #include "clients/replay/subject.h"
 
@@ -41,6 +41,7 @@ Replay *script_boot(const TestSettings *settings, uint64_t seed);
 // Loading runs the file's own statements, and gives a job's result. Either ends the process if the
 // script cannot be interrupted, so a TRIAL_LOAD job, which does both, should pass first.
 json_t *script_load(const TestSettings *settings, Script *script);
+size_t script_memory(const Script *script);
 void script_close(Script *script);
 
 // Runs the job in this process, which must then end: it changes the script's state and the console.

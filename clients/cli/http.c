@@ -7,7 +7,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_REPLY_BYTES = 32 << 20, CONNECT_SECONDS = 10 };
 
@@ -26,29 +25,11 @@ struct Http {
     char error[CURL_ERROR_SIZE];
 };
 
-// A proxy may speak TLS, or want a password hashed.
-static bool needs_cryptography(const HttpTarget *target) {
-    return strncasecmp(target->url, "http://", strlen("http://")) != 0 || getenv("http_proxy") ||
-           getenv("all_proxy") || getenv("ALL_PROXY");
-}
-
-// libcurl has OpenSSL set itself up in any case, but OpenSSL heeds the first such call. These are
-// its OPENSSL_INIT_NO_ flags.
-static void keep_openssl_idle(void *library) {
-    enum { NO_ERROR_TEXTS = 0x1, NO_CIPHERS = 0x10, NO_DIGESTS = 0x20, NO_CONFIGURATION = 0x80 };
-    int (*start)(uint64_t options, const void *settings);
-    *(void **)&start = dlsym(library, "OPENSSL_init_crypto");
-    if (start)
-        start(NO_ERROR_TEXTS | NO_CIPHERS | NO_DIGESTS | NO_CONFIGURATION, NULL);
-}
-
-static bool load_curl(Http *http, const HttpTarget *target) {
+static bool load_curl(Http *http) {
     // GnuTLS comes along for protocols that we never use. A libcurl that needs it starts it itself.
     setenv("GNUTLS_NO_IMPLICIT_INIT", "1", false);
     void *library = dlopen("libcurl.so.4", RTLD_LAZY);
     bool loaded = library != NULL;
-    if (loaded && !needs_cryptography(target))
-        keep_openssl_idle(library);
 #define LOAD(name) loaded = loaded && (*(void **)&http->name = dlsym(library, "curl_" #name));
     CURL_FUNCTIONS(LOAD)
     return loaded;
@@ -83,7 +64,7 @@ static void bypass_proxy(Http *http) {
 Http *http_open(Arena *arena, const HttpTarget *target, const char **failure) {
     Http *http = ARENA_NEW(arena, Http);
     http->arena = arena;
-    if (!load_curl(http, target) || !(http->handle = http->easy_init())) {
+    if (!load_curl(http) || !(http->handle = http->easy_init())) {
         const char *reason = dlerror();
         *failure =
             text_format(arena, "libcurl is needed: %s", reason ? reason : "it did not start");

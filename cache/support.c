@@ -59,3 +59,7 @@ int64_t clock_now(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec / 1000;
 }
+
+int digest_compare(const void *a, const void *b) {
+    return memcmp(a, b, DIGEST_SIZE);
+}

@@ -25,6 +25,9 @@ void list_remove(List *list, Link *link);
 // The struct of which `link` is the member named "link". That must be its first.
 #define LINKED(Type, link) ((Type *)(link))
 
+// For sorting and searching things that start with a Digest.
+int digest_compare(const void *a, const void *b);
+
 enum { MILLISECOND = 1000, SECOND = 1000 * MILLISECOND };
 
 // In microseconds, from a clock that never goes back.

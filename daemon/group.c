@@ -30,10 +30,6 @@ typedef struct {
     uint64_t round; // in which it was last used
 } Member;
 
-static int compare_digests(const void *a, const void *b) {
-    return memcmp(a, b, DIGEST_SIZE);
-}
-
 static size_t size_of(const Member *member) {
     return MEMBER_HEADER + member->value.size;
 }
@@ -43,14 +39,14 @@ static bool is_large(const Member *member) {
 }
 
 static Member *find_member(const Group *group, const Digest *digest) {
-    char **node = tfind(digest, &group->index, compare_digests);
+    char **node = tfind(digest, &group->index, digest_compare);
     return node ? (Member *)(*node - offsetof(Member, digest)) : NULL;
 }
 
 static Member *add_member(Group *group, Member fields) {
     Member *member = allocated(malloc(sizeof *member));
     *member = fields;
-    allocated(tsearch(&member->digest, &group->index, compare_digests));
+    allocated(tsearch(&member->digest, &group->index, digest_compare));
     list_append(&group->members, &member->link);
     group->size += size_of(member);
     return member;
@@ -70,7 +66,7 @@ static void free_member(void *digest) {
 }
 
 static void drop_member(Group *group, Member *member) {
-    tdelete(&member->digest, &group->index, compare_digests);
+    tdelete(&member->digest, &group->index, digest_compare);
     list_remove(&group->members, &member->link);
     group->size -= size_of(member);
     free_member(&member->digest);

@@ -108,12 +108,14 @@ bool access_identify(Exchange *exchange, const Listener *listener, const Headers
         return true;
     }
     Bytes presented = bearer_token(headers->values[HEADER_AUTHORIZATION]);
-    const Token *token = presented.size ? tokens_find(&server->tokens, presented) : NULL;
-    if (!token && presented.size && tokens_bar(&server->tokens, presented.size))
-        return exchange_refuse(exchange, 401,
-                               "someone is guessing tokens, so for now none under 16 characters "
-                               "is accepted; nescd --new-token makes a longer one",
-                               0);
+    unsigned delay = presented.size ? tokens_delay(&server->tokens, exchange->peer, presented) : 0;
+    if (delay)
+        return exchange_refuse(exchange, 429,
+                               "too many wrong tokens came from your address, so short ones must "
+                               "wait; nescd --new-token makes a longer one",
+                               delay);
+    const Token *token =
+        presented.size ? tokens_find(&server->tokens, exchange->peer, presented) : NULL;
     if (!token)
         return exchange_refuse(
             exchange, 401, "this server needs a valid token, as Authorization: Bearer TOKEN", 0);

@@ -15,8 +15,8 @@
 enum {
     RESTING_WORKERS = 10,
     MAX_ATTEMPTS = 2,
-    MAX_STARTS =
-        4, // a worker that is never ready, as when the template dies, is not the job's fault
+    // A worker that is never ready, as when the template dies, is not the job's fault.
+    MAX_STARTS = 4,
     LONG_TURN = 20 * MILLISECOND, // some ten times the cost of a new worker
     // A worker saves its entries once it has rested this long, so a stream of builds saves once.
     SAVE_DELAY = 10 * MILLISECOND,

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum { LARGEST_FILE = 64 << 20 };
-enum { SAFE_LENGTH = 16, FREE_GUESSES = 256, GUESS_INTERVAL = 10 * SECOND };
+enum { SAFE_LENGTH = 16, FREE_GUESSES = 64, GUESS_INTERVAL = 10 * SECOND };
 
 static const char spaces[] = " \t";
 static const char name_rule[] = "one word of at most 64 bytes of UTF-8, not starting with #";
@@ -28,10 +28,6 @@ static Digest salted(const Tokens *tokens, Bytes token) {
     sha256_update(&hash, DIGEST_SIZE, tokens->salt.bytes);
     hash_add(&hash, token);
     return hash_finish(&hash);
-}
-
-static int compare_digests(const void *a, const void *b) {
-    return memcmp(a, b, DIGEST_SIZE);
 }
 
 static bool is_tenant_name(const char *name) {
@@ -90,10 +86,10 @@ static const char *read_lines(Tokens *tokens, Tenants *tenants, Arena *arena, FI
 
 static const char *sort_tokens(Tokens *tokens, Arena *arena) {
     if (tokens->count)
-        qsort(tokens->items, tokens->count, sizeof(Token), compare_digests);
+        qsort(tokens->items, tokens->count, sizeof(Token), digest_compare);
     for (size_t i = 1; i < tokens->count; i++) {
         const Token *a = &tokens->items[i - 1], *b = &tokens->items[i];
-        if (compare_digests(a, b) == 0 &&
+        if (digest_compare(a, b) == 0 &&
             (a->tenant != b->tenant || a->is_administrator != b->is_administrator))
             return text_format(arena, "lines %u and %u have the same token", a->line, b->line);
     }
@@ -121,34 +117,40 @@ void tokens_free(Tokens *tokens, Tenants *tenants) {
     *tokens = (Tokens){0};
 }
 
-bool tokens_bar(const Tokens *tokens, size_t size) {
-    return size < SAFE_LENGTH &&
-           tokens->guesses_paid_at - clock_now() > (int64_t)FREE_GUESSES * GUESS_INTERVAL;
+// Callers share these, so that one with many addresses gains little by them.
+static int64_t *debt_of(Tokens *tokens, const char *peer) {
+    return &tokens->guesses_paid_at[salted(tokens, string_bytes(peer)).bytes[0] %
+                                    COUNT_OF(tokens->guesses_paid_at)];
+}
+
+unsigned tokens_delay(Tokens *tokens, const char *peer, Bytes presented) {
+    if (presented.size >= SAFE_LENGTH)
+        return 0;
+    int64_t excess = *debt_of(tokens, peer) - clock_now() - (int64_t)FREE_GUESSES * GUESS_INTERVAL;
+    return excess > 0 ? (unsigned)(excess / SECOND) + 1 : 0;
 }
 
 // A client that keeps sending one outdated token is not guessing.
-static void count_guess(Tokens *tokens, const Digest *digest) {
+static void count_guess(Tokens *tokens, const char *peer, const Digest *digest) {
     uint64_t guess;
     memcpy(&guess, digest, sizeof guess);
     uint64_t *recent = &tokens->wrong_guesses[guess % COUNT_OF(tokens->wrong_guesses)];
     if (*recent == guess)
         return;
     *recent = guess;
-    int64_t now = clock_now(), paid_at = tokens->guesses_paid_at;
-    tokens->guesses_paid_at = (paid_at > now ? paid_at : now) + GUESS_INTERVAL;
+    int64_t now = clock_now(), *paid_at = debt_of(tokens, peer);
+    *paid_at = (*paid_at > now ? *paid_at : now) + GUESS_INTERVAL;
 }
 
-const Token *tokens_find(Tokens *tokens, Bytes presented) {
-    if (tokens_bar(tokens, presented.size))
-        return NULL;
+const Token *tokens_find(Tokens *tokens, const char *peer, Bytes presented) {
     Digest digest = salted(tokens, presented);
     const Token *token = tokens->count ? bsearch(&digest, tokens->items, tokens->count,
-                                                 sizeof(Token), compare_digests)
+                                                 sizeof(Token), digest_compare)
                                        : NULL;
     if (token && memeql_sec(&token->digest, &digest, DIGEST_SIZE))
         return token;
     if (presented.size < SAFE_LENGTH)
-        count_guess(tokens, &digest);
+        count_guess(tokens, peer, &digest);
     return NULL;
 }
 

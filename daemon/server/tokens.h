@@ -15,18 +15,19 @@ typedef struct {
     size_t count;
     Digest salt;
     uint64_t wrong_guesses[64]; // the start of some recent ones' digests
-    int64_t guesses_paid_at;    // when time will have made up for them all
+    int64_t
+        guesses_paid_at[256]; // by a digest of the peer: when time will have made up for its own
 } Tokens;
 
 // If the file is wrong, returns why in `arena`, and leaves `tokens` as they were. Otherwise NULL.
 const char *tokens_read(Tokens *tokens, Tenants *tenants, Arena *arena, const char *path);
 void tokens_free(Tokens *tokens, Tenants *tenants);
 
-// The time that this takes says nothing about any token. A short one could be guessed, so after
-// many wrong guesses none is even looked for, until some time has passed.
-const Token *tokens_find(Tokens *tokens, Bytes presented);
-// Whether that is so now, and holds for a token of this size.
-bool tokens_bar(const Tokens *tokens, size_t size);
+// A short token could be guessed, so after many wrong ones its sender must wait. Gives the seconds
+// until this one may be looked for, or 0.
+unsigned tokens_delay(Tokens *tokens, const char *peer, Bytes presented);
+// The time that this takes says nothing about any token.
+const Token *tokens_find(Tokens *tokens, const char *peer, Bytes presented);
 
 // Appends a random token for each name, and prints the new lines. Returns NULL or what went wrong.
 const char *tokens_add(Arena *arena, const char *path, Names names, bool is_administrator);

@@ -49,9 +49,6 @@ typedef struct {
 
 typedef struct Cache Cache;
 
-// Whether a cache file has been set up there. This process must not have it open.
-bool cache_exists(const char *path);
-
 Cache *cache_open(const CacheSettings *settings);
 void cache_close(Cache *cache); // NULL is allowed
 

@@ -1,6 +1,5 @@
 // file.c: a file is ours if it is empty or has our application id. No other is ever written.
 #include "cache/file.h"
-#include "cache/cache.h"
 #include "cache/support.h"
 
 #include <arpa/inet.h>
@@ -13,7 +12,6 @@
 #include <unistd.h>
 
 enum { APPLICATION_ID_AT = 68, PRIVATE = S_IRUSR | S_IWUSR };
-enum { OPEN_FLAGS = O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
 
 typedef struct {
     char text[PATH_MAX + 16];
@@ -43,22 +41,13 @@ static bool is_ours(int descriptor, const struct stat *status) {
             ntohl(id) == CACHE_APPLICATION_ID);
 }
 
-bool cache_exists(const char *path) {
-    struct stat status;
-    int descriptor = open(path, OPEN_FLAGS | O_RDONLY);
-    if (descriptor < 0)
-        return false;
-    bool exists = !fstat(descriptor, &status) && status.st_size && is_ours(descriptor, &status);
-    close(descriptor);
-    return exists;
-}
-
 const char *cache_file_open(CacheFile *file, const char *path) {
+    const int flags = O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     file->lock = -1;
-    int descriptor = open(path, OPEN_FLAGS | O_RDONLY);
+    int descriptor = open(path, flags | O_RDONLY);
     if (descriptor < 0 && errno == ENOENT) {
         make_folders(path);
-        descriptor = open(path, OPEN_FLAGS | O_RDONLY | O_CREAT, PRIVATE);
+        descriptor = open(path, flags | O_RDONLY | O_CREAT, PRIVATE);
     }
     if (descriptor < 0)
         return strerror(errno);
@@ -72,7 +61,7 @@ const char *cache_file_open(CacheFile *file, const char *path) {
     close(descriptor);
     if (!problem && access(file->path, W_OK) == 0)
         file->lock = open(companion(file->path, "-lock").text,
-                          OPEN_FLAGS | O_RDWR | O_CREAT | O_NOFOLLOW, PRIVATE);
+                          flags | O_RDWR | O_CREAT | O_NOFOLLOW, PRIVATE);
     return problem;
 }
 

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-// Below this, building takes about as long as opening a cache file and committing to it.
-enum { SMALL_PROGRAM = 8 << 10 };
-
 const Option server_options[] = {
     {"server", "URL", "http://HOST:PORT, https://HOST or unix:PATH; default $NESCD_SERVER", 0},
     {"fallback", NULL, "work locally if the server cannot be reached", 0},
@@ -20,24 +17,11 @@ static void log_cache(const char *message) {
     terminal_note("%s", message);
 }
 
-static bool is_small(const CompileRequest *request) {
-    size_t size = 0;
-    for (const InputFile *file = request->files; file < request->files + request->file_count;
-         file++)
-        size += text_ends_with(file->name, ".chr") ? 0 : file->content.size; // it is only copied
-    return size < SMALL_PROGRAM;
-}
-
-// A small program does without the file, unless the whole result is wanted, which reports on the
-// cache. It still sets up a new one, so that a wrong path shows at once. `request` may be NULL.
-static Cache *open_cache(const CompileRequest *request) {
+static Cache *open_cache(void) {
     const char *path = getenv("NESCD_CACHE");
-    if (!path || !*path ||
-        (request && request->is_brief && is_small(request) && cache_exists(path)))
-        return NULL;
     // Noting a use costs a commit, which takes longer than many a build.
-    return cache_open(
-        &(CacheSettings){.path = path, .log = log_cache, .use_precision = 600L * 1000 * 1000});
+    CacheSettings settings = {.path = path, .log = log_cache, .use_precision = 600L * 1000 * 1000};
+    return path && *path ? cache_open(&settings) : NULL;
 }
 
 static Status status_of(int code) {
@@ -77,7 +61,7 @@ Status backend_build(Invocation *invocation, const Order *order, BuildResult *re
     }
     if (status || (status = check_local_compiler(invocation)))
         return status;
-    Cache *cache = open_cache(order->request);
+    Cache *cache = open_cache();
     ServiceError error;
     bool built = service_build(cache ? cache : order->cache, invocation->arena, order->request,
                                result, &error);
@@ -86,7 +70,7 @@ Status backend_build(Invocation *invocation, const Order *order, BuildResult *re
 }
 
 static Status call_locally(Arena *arena, const char *method, const char *params, json_t **result) {
-    Cache *cache = open_cache(NULL);
+    Cache *cache = open_cache();
     json_t *parsed = params ? json_loads(params, 0, NULL) : NULL;
     ServiceError error;
     const char *text = service_call(cache, arena, method, parsed, &error);

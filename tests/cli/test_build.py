@@ -162,7 +162,7 @@ class Outputs(ClientCase):
         found = [self.result(**env)["cache"]["result"] for env in ({}, {}, cache, cache)]
         self.assertEqual(found, ["miss", "miss", "miss", "hit"])
 
-    def test_only_a_large_program_or_a_new_file_is_worth_the_cache(self):
+    def test_a_large_result_is_kept_without_the_lists_that_nobody_asked_for(self):
         cache = {"NESCD_CACHE": str(self.outside / "cache.db")}
 
         def adds_entries(source):
@@ -173,8 +173,6 @@ class Outputs(ClientCase):
             return self.entries > before
 
         self.entries = 0
-        self.assertTrue(adds_entries(program()))
-        self.assertFalse(adds_entries(program(colour="$22")))
         names = [f"ThisIsTheVariableNumber{number}" for number in range(300)]
         uses = "".join(f"{name} := 1;" for name in names)
         large = f"program P; var {', '.join(names)}: byte; begin {uses}"

@@ -198,6 +198,8 @@ static void put_instance(Walk *w, const Instance *instance) {
     for (size_t i = 0; i < disabled.count; i++)
         put_string(&w->key, disabled.items[i]);
     put(w, plan->goal * THREAD_COUNT + instance->thread);
+    // A caller that is made again, for callees that have shrunk, keeps both versions.
+    put(w, w->print->printer->unit->revision);
     put_heading(w, instance->routine);
     put_bindings(w, instance);
     put_body(w, instance->routine);

@@ -101,6 +101,12 @@ class Incremental(DaemonCase):
         project.units[12].offset = 9  # in a function that one routine may have inlined
         self.assertIn(self.made(daemon, project), [[1, 1, 0], [1, 2, 0]])
 
+    def test_one_edit_to_a_program_that_had_to_shrink(self):
+        daemon, project = self.start(), Project(30, 14)
+        self.assertGreater(self.made(daemon, project)[1], 30 * 15 + 1, "some are made twice")
+        project.units[7].routines[0].seed += 1000
+        self.assertLessEqual(self.made(daemon, project)[1], 3)
+
     def test_very_many_units_share_a_few_rows(self):
         project = Project(60, 1)
         with self.start() as daemon:

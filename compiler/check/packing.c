@@ -60,10 +60,10 @@ static void put_type(Packer *p, const Type *type) {
     for (uint32_t i = 0; i < type->members.count; i++)
         put_name(p, type->members.items[i]);
     put(p, type->fields.count);
-    for (const Field *at = type->fields.items; at < type->fields.items + type->fields.count; at++) {
-        put_name(p, at->name);
-        put(p, at->type);
-        put(p, at->offset);
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        put_name(p, type->fields.items[i].name);
+        put(p, type->fields.items[i].type);
+        put(p, type->fields.items[i].offset);
     }
 }
 

@@ -105,15 +105,6 @@ static bool accept_offer(const Offers *offers, State *state) {
     return best;
 }
 
-// A value that is no longer needed may still save a load, if every edge has it.
-static Value common_leftover(const Selector *s, BlockId id, Register reg) {
-    Value root = s->roots[s->exits[ir_edge(s->f, id, 0).from].holds[reg]];
-    for (uint32_t i = 1; i < ir_block(s->f, id)->edge_count; i++)
-        if (s->roots[s->exits[ir_edge(s->f, id, i).from].holds[reg]] != root)
-            return 0;
-    return root;
-}
-
 static void gather_moves(Selector *s, Edge edge, const State *target, Move *moves,
                          uint32_t *count) {
     const Function *f = s->f;
@@ -151,7 +142,7 @@ void cross_edge(Selector *s, Edge edge) {
     gather_moves(s, edge, target, moves, &count);
     Value wanted[REGISTER_COUNT];
     for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
-        Value value = target->holds[reg];
+        Value value = target->leftovers >> reg & 1 ? 0 : target->holds[reg];
         wanted[reg] = value_on_edge(s, to, from->entry[edge.side], value);
         // With no argument a pinned phi is in its cell, which is its own home.
         if (!wanted[reg] && ir_inst(f, value)->cell)
@@ -172,24 +163,34 @@ void cross_edge(Selector *s, Edge edge) {
         set_carry(s, target->carry);
 }
 
-// Adds what the flags hold on every edge anyway.
-static void agree_on_flags(Selector *s, BlockId id, State *state) {
+// Adds what the flags and the free registers hold on every edge anyway. Even a value that is no
+// longer needed may save a load.
+static void add_leftovers(Selector *s, BlockId id, State *state) {
     uint32_t steps = s->steps.count;
     unsigned flagged = ALL_REGISTERS;
     Carry carry = CARRY_UNKNOWN;
+    Value common[REGISTER_COUNT] = {0};
     s->entries[id] = *state;
-    for (uint32_t i = 0; i < ir_block(s->f, id)->edge_count && (!i || flagged || carry); i++) {
+    bool may_agree = true;
+    for (uint32_t i = 0; i < ir_block(s->f, id)->edge_count && may_agree; i++) {
         cross_edge(s, ir_edge(s->f, id, i));
         carry = i && carry != s->state.carry ? CARRY_UNKNOWN : s->state.carry;
         for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
             Value source = value_on_edge(s, id, i, state->holds[reg]);
             if (!source || s->state.flags != s->roots[source])
                 flagged &= ~(1U << reg);
+            Value left = state->holds[reg] ? 0 : s->roots[s->state.holds[reg]];
+            common[reg] = i && common[reg] != left ? 0 : left;
         }
+        may_agree = flagged || carry || common[0] || common[1] || common[2];
     }
     s->steps.count = steps;
     state->carry = (uint8_t)carry;
     state->flags = flagged ? s->roots[state->holds[__builtin_ctz(flagged)]] : 0;
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
+        state->holds[reg] |= common[reg];
+        state->leftovers |= (common[reg] != 0) << reg;
+    }
 }
 
 State choose_join(Selector *s, BlockId id) {
@@ -202,11 +203,6 @@ State choose_join(Selector *s, BlockId id) {
         gather_offers(s, id, &offers, reg);
     while (accept_offer(&offers, &state)) {
     }
-    bool has_phi = ir_inst(s->f, ir_block(s->f, id)->first)->op == OP_PHI;
-    for (Register reg = 0; reg < REGISTER_COUNT && !has_phi; reg++)
-        if (!state.holds[reg] && !state.dirty &&
-            op_is_immediate(ir_inst(s->f, common_leftover(s, id, reg))->op))
-            state.holds[reg] = common_leftover(s, id, reg);
-    agree_on_flags(s, id, &state);
+    add_leftovers(s, id, &state);
     return state;
 }

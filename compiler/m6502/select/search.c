@@ -77,6 +77,7 @@ static State search_block(Selector *s, BlockId id) {
     uint32_t width = widths[f->loops.items[ir_block(f, id)->loop].effort];
     Beam beams[2], *now = beams, *next = beams + 1;
     now->states[0] = s->entries[id];
+    now->states[0].leftovers = 0;
     now->count = 1;
     FOR_EACH_INSTRUCTION (value, f, id) {
         const Inst *inst = ir_inst(f, value);

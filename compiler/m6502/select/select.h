@@ -17,8 +17,9 @@ typedef struct {
     uint8_t dirty;  // a mask of registers
     uint8_t carry;  // Carry
     uint8_t branch; // after a test: what to branch by if it holds
-    uint8_t is_stored : 1;     // the last value went straight to the next store's address
-    uint8_t carry_is_zero : 1; // a word's low byte was incremented: it carries if Z is set
+    uint8_t is_stored : 1;              // the last value went straight to the next store's address
+    uint8_t carry_is_zero : 1;          // a word's low byte was incremented: it carries if Z is set
+    uint8_t leftovers : REGISTER_COUNT; // at a join: registers that no edge has to fill
     int32_t cost;
     uint32_t last; // in `Selector.steps`
 } State;

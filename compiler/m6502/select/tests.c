@@ -12,6 +12,16 @@ static bool test_flags(Selector *s, Value value) {
     return s->state.flags == s->roots[value];
 }
 
+// `bit` reads the sign of a byte in its home, and needs no register.
+static bool test_sign_in_home(Selector *s, Value value) {
+    if (s->state.flags == s->roots[value] || holders(s, value) || is_folded(s->f, value) ||
+        is_immediate(s, value) || choose(s, 2))
+        return false;
+    emit(s, M_BIT, home_operand(home_of(s, value)));
+    s->state.flags = 0;
+    return true;
+}
+
 static bool was_compared(const Selector *s, const Inst *inst) {
     const Inst *earlier = ir_inst(s->f, s->state.flags);
     return earlier->op > OP_RETURN && s->roots[earlier->in[0]] == s->roots[inst->in[0]] &&
@@ -48,6 +58,16 @@ static void compare_backwards(Selector *s, const Inst *inst) {
     s->state.branch = M_BCC;
 }
 
+// The same from any register, which keeps its value: equality is made to clear the carry.
+static void compare_reversed(Selector *s, const Inst *inst) {
+    compare(s, inst->in[1], inst->in[0]);
+    emit_skip(s, M_BNE);
+    emit_implied(s, M_CLC);
+    s->state.cost -= s->cycle_cost; // it is mostly skipped
+    forget(s, 0);
+    s->state.branch = M_BCC;
+}
+
 static void select_plain_test(Selector *s, const Inst *inst) {
     Value a = inst->in[0], b = inst->in[1];
     bool is_equality = inst->op == OP_EQUAL;
@@ -59,7 +79,8 @@ static void select_plain_test(Selector *s, const Inst *inst) {
         s->state.branch = M_BCC;
         return;
     }
-    if (is_flag_test(s->f, inst) && test_flags(s, a)) {
+    if (is_flag_test(s->f, inst) &&
+        ((!is_equality && test_sign_in_home(s, a)) || test_flags(s, a))) {
         s->state.branch = is_equality ? M_BEQ : M_BMI;
         return;
     }
@@ -68,6 +89,8 @@ static void select_plain_test(Selector *s, const Inst *inst) {
         compare(s, b, a);
     } else if (!is_equality && ready & 1 << REGISTER_A && choose(s, 2)) {
         compare_backwards(s, inst);
+    } else if (!is_equality && ready && !is_immediate(s, a) && choose(s, 2)) {
+        compare_reversed(s, inst);
     } else {
         compare(s, a, b);
         s->state.flags = s->value;

@@ -227,9 +227,14 @@ bool ir_alike(const Function *f, const Inst *a, const Inst *b);
 bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b);
 bool ir_same_address(const Function *f, const Inst *a, const Inst *b);
 
+// Whether `inner` is `outer`, or lies in it.
+static inline bool ir_loop_nests(const Function *f, LoopId outer, LoopId inner) {
+    const Loop *loops = f->loops.items;
+    return loops[inner].rank - loops[outer].rank <= loops[outer].inner_count;
+}
+
 static inline bool ir_loop_holds(const Function *f, LoopId loop, BlockId block) {
-    const Loop *outer = &f->loops.items[loop], *inner = &f->loops.items[ir_block(f, block)->loop];
-    return inner->rank - outer->rank <= outer->inner_count;
+    return ir_loop_nests(f, loop, ir_block(f, block)->loop);
 }
 
 // Passes. `ir_clean` drops redundant phis and dead code.

@@ -52,12 +52,35 @@ static int exit_side(const Function *f, const Block *block) {
     return -1;
 }
 
+// Whether it is the counter of a loop with a good many rounds.
+static bool is_long_count(const Function *f, const Inst *inst) {
+    const Loop *loop = &f->loops.items[ir_block(f, inst->block)->loop];
+    return inst->op == OP_PHI && loop->header == inst->block && loop->is_counted &&
+           inst->facts.max - inst->facts.min >= 7 && inst->facts.max < UINT8_MAX;
+}
+
+// How likely a test is to hold. A counter is seldom one given number, and a sum seldom lies near
+// an end of a byte's range: that is how a thing that moves is tested against the screen's edges.
+static float likelihood(const Function *f, const Inst *test) {
+    enum { NEAR_EDGE = 16, FAR_EDGE = 192 };
+    const float seldom = 1.F / 16;
+    const Inst *tested = ir_inst(f, ir_root(f, test->in[0]));
+    int bound = test->carry ? -1 : ir_constant(f, test->in[1]);
+    if (test->op == OP_EQUAL)
+        return bound >= 0 && is_long_count(f, tested) ? seldom : 0.375F;
+    if (test->op != OP_AT_LEAST || bound < 0 || tested->op != OP_ADD)
+        return 0.5F;
+    if (bound >= FAR_EDGE)
+        return seldom;
+    return bound <= NEAR_EDGE && ir_constant(f, tested->in[1]) < 0 ? 1 - seldom : 0.5F;
+}
+
 static void share_out(const Function *f, Block *block, const uint32_t *exits) {
     block->leaving[0] = block->frequency;
     if (!block->next[1])
         return;
     int side = exit_side(f, block);
-    float part = ir_inst(f, block->last)->op == OP_EQUAL ? 0.375F : 0.5F;
+    float part = likelihood(f, ir_inst(f, block->last));
     if (side >= 0) {
         const Loop *loop = &f->loops.items[block->loop];
         float entries = ir_block(f, ir_edge(f, loop->header, 0).from)->frequency;

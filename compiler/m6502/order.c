@@ -1,5 +1,6 @@
 // order.c: lays the blocks out. Edges are taken in order of rank, and each joins two chains of
-// blocks if it can, so that it falls through. That also puts a loop's test at its bottom.
+// blocks if it can, so that it falls through. That also puts a loop's test at its bottom. What a
+// hot loop seldom does forms chains of its own.
 #include "compiler/m6502/machine.h"
 #include "compiler/m6502/opcodes.h"
 
@@ -18,7 +19,9 @@ typedef struct {
     uint32_t bound, origin;
     uint32_t rest; // bytes from its start to the end of its chain, roughly
     bool is_header, tests_first, is_reached, is_placed;
-    bool is_hot;         // enough to spend bytes on, and its loop needs no bound
+    bool is_hot;  // enough to spend bytes on, and its loop needs no bound
+    bool is_rare; // it lies out of the way of its loop's usual rounds
+    LoopId loop;
     PieceId latest_edge; // the last piece made for an edge to it
     PieceId before, after;
     PieceId other_end; // of its chain, if it is one of the ends
@@ -32,6 +35,7 @@ typedef struct {
 typedef struct {
     Machine *m;
     VECTOR(Piece) pieces;
+    VECTOR(PieceId) put_off; // rare ones that wait for a gap
     PieceId *sequence;
     uint32_t placed_count;
     Listing *out;
@@ -82,14 +86,30 @@ static void add_edge_code(Order *o, BlockId id, int side) {
         return;
     }
     *latest = piece->next[side] = o->pieces.count;
-    Piece own = {info->edges[side], .next = {block->next[side]}, .leaving = {block->leaving[side]},
-                 .frequency = block->leaving[side], .origin = piece->origin};
+    Piece own = {info->edges[side],
+                 .next = {block->next[side]},
+                 .leaving = {block->leaving[side]},
+                 .frequency = block->leaving[side],
+                 .origin = piece->origin,
+                 .loop = ir_block(o->m->f, block->next[side])->loop};
     VECTOR_PUSH(o->m->arena, o->pieces, own);
 }
 
 static bool leaves_loop(const Function *f, const Block *block) {
     return block->next[1] && !(ir_loop_holds(f, block->loop, block->next[0]) &&
                                ir_loop_holds(f, block->loop, block->next[1]));
+}
+
+static bool is_rare(const Order *o, const Block *block) {
+    enum { RARE_SHARE = 5 };
+    const Function *f = o->m->f;
+    const Block *above = ir_block(f, block->dominator);
+    if (o->m->is_timed || o->m->goal != GOAL_SPEED || !block->loop)
+        return false;
+    bool is_inside = ir_loop_nests(f, above->loop, block->loop);
+    return (is_inside && o->pieces.items[block->dominator].is_rare) ||
+           (block->loop == above->loop && f->loops.items[block->loop].effort == EFFORT_FULL &&
+            block->frequency * RARE_SHARE < above->frequency);
 }
 
 static void make_pieces(Order *o) {
@@ -106,7 +126,7 @@ static void make_pieces(Order *o) {
                     .leaving = {block->leaving[0], block->leaving[1]},
                     .frequency = block->frequency, .branch = o->m->blocks[id].branch,
                     .bound = is_header ? loop->bound : 0, .origin = ir_inst(f, last)->origin,
-                    .is_header = is_header,
+                    .is_header = is_header, .is_rare = is_rare(o, block), .loop = block->loop,
                     .is_hot = !o->m->is_timed && o->m->goal == GOAL_SPEED &&
                               loop->effort == EFFORT_FULL &&
                               block->frequency * HOT_SHARE > ir_block(f, loop->header)->frequency,
@@ -200,6 +220,8 @@ static float fall_rank(const Order *o, PieceId id, int side, PieceId following) 
     const Function *f = o->m->f;
     const Piece *piece = &o->pieces.items[id], *next = &o->pieces.items[piece->next[side]];
     PieceId to = piece->next[side];
+    if (to < f->blocks.count && id < f->blocks.count && next->is_rare != piece->is_rare)
+        return 0;
     if (to <= id && id < f->blocks.count)
         return next->tests_first && (!piece->next[1] || to < id) ? turns_loop : 0;
     // An edge's code stands in line if the branch can skip it to get to the same place.
@@ -219,17 +241,18 @@ static void chain_pieces(Order *o) {
     Piece *pieces = o->pieces.items;
     Fall *falls = arena_take(o->m->arena, sizeof *falls * 2 * o->pieces.count);
     uint32_t count = 0;
-    PieceId following = 0;
+    PieceId following[2] = {0}; // for a usual piece, and for a rare one
     for (PieceId id = o->pieces.count - 1; id; id--) {
         const Piece *piece = &pieces[id];
         pieces[id].other_end = id;
         if (!piece->is_reached)
             continue;
         for (int side = 0; side < 2 && piece->next[side]; side++) {
-            falls[count] = (Fall){fall_rank(o, id, side, following), id, piece->next[side]};
+            falls[count] =
+                (Fall){fall_rank(o, id, side, following[piece->is_rare]), id, piece->next[side]};
             count += falls[count].saving > 0;
         }
-        following = id < o->m->f->blocks.count ? id : 0;
+        following[piece->is_rare] = id < o->m->f->blocks.count ? id : 0;
     }
     qsort(falls, count, sizeof *falls, compare_falls);
     for (uint32_t i = 0; i < count; i++) {
@@ -354,6 +377,24 @@ static PieceId distant_chain(const Order *o, const Piece *piece, uint32_t beyond
     return is_short && piece->after && pieces[piece->after].rest + beyond > REACH ? id : 0;
 }
 
+static void place_chain(Order *o, PieceId id, uint32_t beyond);
+
+// Rare pieces go into the next gap between chains, or else just after their loop.
+static void place_rare_chains(Order *o, const Piece *piece) {
+    const Piece *pieces = o->pieces.items;
+    for (int side = 0; side < 2; side++)
+        if (pieces[piece->next[side]].is_rare)
+            VECTOR_PUSH(o->m->arena, o->put_off, piece->next[side]);
+    uint32_t end = o->put_off.count, first = end;
+    while (first &&
+           !(piece->after && ir_loop_nests(o->m->f, pieces[o->put_off.items[first - 1]].loop,
+                                           pieces[piece->after].loop)))
+        first--;
+    for (uint32_t i = first; i < end; i++)
+        place_chain(o, o->put_off.items[i], 0);
+    o->put_off.count = first;
+}
+
 // `beyond` bytes of other chains are bound to follow it.
 static void place_chain(Order *o, PieceId id, uint32_t beyond) {
     Piece *pieces = o->pieces.items;
@@ -365,8 +406,10 @@ static void place_chain(Order *o, PieceId id, uint32_t beyond) {
         pieces[id].is_placed = true;
         o->sequence[o->placed_count++] = id;
         PieceId inserted = distant_chain(o, &pieces[id], beyond);
-        if (inserted)
+        if (inserted && pieces[inserted].is_rare == pieces[id].is_rare)
             place_chain(o, inserted, beyond + pieces[pieces[id].after].rest);
+        if (!pieces[id].is_rare)
+            place_rare_chains(o, &pieces[id]);
     }
 }
 

@@ -20,6 +20,8 @@ void optimize_instance(Function *f, Unit *unit, const Instance *instance) {
     ir_clean(f);
     ir_find_loops(f);
     choose_efforts(unit, instance, f);
+    if (plan->goal == GOAL_SPEED && plan_runs(plan, "fold") && ir_tabulate(f, unit))
+        ir_clean(f);
     if (f->blocks.count <= 2 && f->loops.count == 1)
         return;
     if (f->cpu->idioms->test_carries && plan_runs(plan, "carries"))

@@ -109,6 +109,18 @@ static inline Object *unit_object(const Unit *unit, ObjectId id) {
     return &unit->image.objects.items[id];
 }
 
+enum { LONGEST_READ_TABLE = 64 };
+
+// The table in ROM of which an indexed load reads a few known bytes; else NULL.
+static inline const Object *unit_table_of(const Unit *unit, const Inst *load) {
+    const Object *object = unit_object(unit, load->object);
+    bool is_known = object->data && !object->relocation_count && load->last < object->size;
+    return is_known && load->in[IN_INDEX] && !ir_has_pointer(load) &&
+                   load->last - load->first < LONGEST_READ_TABLE
+               ? object
+               : NULL;
+}
+
 // The object of a global, an absolute variable or a constant.
 ObjectId unit_global(Unit *unit, SymbolId symbol);
 // Memory of the instance that is being made. It holds `symbol`, or else has the name of `namesake`.
@@ -132,4 +144,6 @@ void unit_call_helper(Unit *unit, RoutineId helper, RoutineId caller);
 
 // Turns an instance's checked tree into `f`, whose memory is `arena`'s.
 void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *instance);
+// A pass. Returns whether there is something to clean.
+bool ir_tabulate(Function *f, Unit *unit);
 void optimize_instance(Function *f, Unit *unit, const Instance *instance);

@@ -90,13 +90,25 @@ static Value read_constant(Lowerer *l, const Place *place) {
     return ir_const(l->f, object->data[offset]);
 }
 
+// What all the entries of a short table in ROM have in common is known of the one that is read.
+static Value load_with_facts(Lowerer *l, Inst access) {
+    const Object *table = unit_table_of(l->unit, &access);
+    if (!table || !l->f->builder->optimizes)
+        return ir_load(l->f, access);
+    access.facts = (Facts){255, 0, 255, 255};
+    for (const uint8_t *at = table->data + access.first; at <= table->data + access.last; at++)
+        access.facts = facts_join(access.facts, (Facts){*at, *at, (uint8_t) ~*at, *at});
+    return access.facts.min == access.facts.max ? ir_const(l->f, access.facts.min)
+                                                : ir_load(l->f, access);
+}
+
 static Value load_byte(Lowerer *l, const Place *place, uint32_t byte) {
     Place part = place_field(*place, byte);
     CellId cells = cells_of(l, part.region.object);
     if (cells)
         return cell_read(l, cells + part.region.offset);
     Value known = read_constant(l, &part);
-    return known ? known : ir_load(l->f, describe_access(l, part));
+    return known ? known : load_with_facts(l, describe_access(l, part));
 }
 
 static void store_byte(Lowerer *l, const Place *place, uint32_t byte, Value value) {
@@ -242,13 +254,13 @@ bool place_fill(Lowerer *l, const Place *to, const Type *array, Number value) {
     return true;
 }
 
-// Whether both sides are the same run of bytes, with no cell or shared word among them.
+// Whether both sides are the same run of bytes, with no slot, cell or shared word among them.
 static bool is_one_run(Lowerer *l, const Place *to, const Place *from, const Type *type) {
     View a = to->region.view, b = from->region.view;
     while (type->kind == KIND_ARRAY)
         type = plan_type(l->plan, type->element);
     bool is_alike = type->size == 1 || (a.stride == b.stride && !a.rows && !b.rows);
-    return is_alike && a.stride <= 1 && b.stride <= 1 &&
+    return is_alike && !to->slot && !from->slot && a.stride <= 1 && b.stride <= 1 &&
            !((to->region.flags | from->region.flags) & INST_SHARED) &&
            !cells_of(l, to->region.object) && !cells_of(l, from->region.object);
 }

@@ -25,13 +25,13 @@ static uint32_t result_size(const Lowerer *l, RoutineId routine) {
     return result ? size_of(l, result) : 0;
 }
 
-// Gives a scalar local its slots, unless something needs its memory.
+// Gives a local scalar or small record its slots, unless something needs its memory.
 static void declare(Lowerer *l, SymbolId id) {
     const Symbol *symbol = plan_symbol(l->plan, id);
     const SymbolPlan *plan = &l->plan->symbols[id];
     bool needs_memory = plan->flags & (SYMBOL_PASSED | SYMBOL_IN_ASM);
-    if (type_is_scalar(plan_type(l->plan, symbol->type)) &&
-        (!needs_memory || symbol->storage == STORAGE_REFERENCE))
+    bool is_small = size_of(l, id) <= LARGEST_IN_VALUES && !layout_has_array(l->plan, symbol->type);
+    if (is_small && (!needs_memory || symbol->storage == STORAGE_REFERENCE))
         l->activation->places[plan->index].slot = slots_add(l, size_of(l, id));
 }
 

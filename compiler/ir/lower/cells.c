@@ -2,12 +2,12 @@
 #include "compiler/ir/lower/lower.h"
 
 // Each call, branch and loop does some work for every cell, so a routine has only so many.
-enum { LARGEST_GROUP = 16, MOST_CELLS = 192 };
+enum { MOST_CELLS = 192 };
 
 static bool suits_cells(const Lowerer *l, const Object *object) {
     const Plan *plan = l->plan;
     return (object->kind == OBJECT_VARIABLE || object->kind == OBJECT_FRAME) && object->symbol &&
-           object->size <= LARGEST_GROUP && l->f->cells.count <= MOST_CELLS &&
+           object->size <= LARGEST_IN_VALUES && l->f->cells.count <= MOST_CELLS &&
            !(plan->symbols[object->symbol].flags & (SYMBOL_ADDRESSED | SYMBOL_SHARED)) &&
            !layout_has_array(plan, plan_symbol(plan, object->symbol)->type);
 }

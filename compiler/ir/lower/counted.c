@@ -65,6 +65,7 @@ typedef struct {
     Operator test;
     Facts range;   // of its top byte, within a round
     Number origin; // if there is one, the variable is this less or plus the counter
+    bool is_ahead; // the variable is one less than the counter
 } Counter;
 
 static Counter count_towards(Function *f, Number first, Number last, int32_t step, bool is_signed) {
@@ -103,15 +104,20 @@ static Counter improve_counter(Counted *c, Counter counter) {
         Number origin = number_plus(f, last, c->step);
         Number rounds = c->step > 0 ? number_binary(f, OP_SUB, origin, first)
                                     : number_binary(f, OP_SUB, first, origin);
-        return (Counter){rounds, number_const(f, 0, 1), -1, OPERATOR_NOT_EQUAL, {0, 255, 0, 0},
-                         origin};
+        return (Counter){rounds,         number_const(f, 0, 1), -1, OPERATOR_NOT_EQUAL,
+                         {0, 255, 0, 0}, .origin = origin};
     }
     int32_t start = number_constant(f, first);
     bool ends_by_itself =
         start == number_constant(f, one) || (start == 0 && number_max(f, last) <= 128);
-    if (c->step > 0 && ends_by_itself && c->copies == 1 && c->rounds.are_independent)
+    if (c->step < 0 || c->copies > 1 || !c->rounds.are_independent)
+        return counter;
+    if (ends_by_itself)
         return count_towards(f, last, first, -1, false);
-    return counter;
+    if (start != 0 || c->trips || (c->rounds.computes_with_counter && !c->rounds.needs_pointer))
+        return counter;
+    return (Counter){number_plus(f, last, 1), first,          -1,
+                     OPERATOR_NOT_EQUAL,      {0, 255, 0, 0}, .is_ahead = true};
 }
 
 static Number variable_for(const Counted *c, const Counter *counter, Number count) {
@@ -119,6 +125,15 @@ static Number variable_for(const Counted *c, const Counter *counter, Number coun
     if (counter->origin.low)
         return number_binary(f, c->step > 0 ? OP_SUB : OP_ADD, counter->origin, count);
     return number_resize(f, count, number_size(c->from), false);
+}
+
+// An address can take a constant, but a pointer cannot: then the step comes first.
+static Number run_one_behind(Counted *c, Number count) {
+    Function *f = c->l->f;
+    Number behind = number_plus(f, count, -1);
+    ir_inst(f, behind.low)->flags |= c->rounds.needs_pointer ? INST_NAMED : 0;
+    run_body(c, number_resize(f, behind, number_size(c->from), false));
+    return c->rounds.needs_pointer ? behind : number_plus(f, count, -1);
 }
 
 static Number carry_counter(Lowerer *l, LoopId loop, uint32_t slot, const Counter *counter) {
@@ -159,6 +174,10 @@ static void lower_with_counter(Counted *c) {
         counter.range.min += counter.step < 0 ? stride - 1 : 0;
     }
     Number count = carry_counter(l, loop, slot, &counter);
+    if (counter.is_ahead) {
+        close_counter(c, loop, slot, &counter, run_one_behind(c, count));
+        return;
+    }
     for (uint32_t i = 0; i < c->copies && is_reachable(l); i++) {
         Number scaled = stride == c->copies ? count : number_scale(f, count, c->copies);
         run_body(c, variable_for(c, &counter, number_plus(f, scaled, counter.step * (int32_t)i)));

@@ -7,6 +7,9 @@
 #include "compiler/ir/split.h"
 #include "compiler/ir/unit.h"
 
+// The bytes of a variable that can be kept in slots or cells.
+enum { LARGEST_IN_VALUES = 16 };
+
 // Paths share the pages of slots that have not changed between them.
 enum { PAGE_SLOTS = 32 };
 typedef const Value *Page;
@@ -234,6 +237,7 @@ void changes_carry(Lowerer *l, const Changes *changes);
 typedef struct {
     bool are_independent; // they give the same result in any order. If so:
     bool needs_pointer;
+    bool computes_with_counter; // it is more than an index, whose address could take a constant
     uint32_t size;
 } Rounds;
 

@@ -33,7 +33,10 @@ Place place_of_symbol(Lowerer *l, SymbolId id) {
 }
 
 Place place_field(Place record, uint32_t offset) {
-    record.region.offset += offset * view_stride(record.region.view);
+    if (record.slot)
+        record.slot += offset;
+    else
+        record.region.offset += offset * view_stride(record.region.view);
     return record;
 }
 

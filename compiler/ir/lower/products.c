@@ -117,8 +117,8 @@ static bool suits_squares(Lowerer *l, uint32_t count, uint32_t size) {
 }
 
 static Number multiply_bytes(Lowerer *l, Value a, Value b, uint32_t size) {
-    if (suits_squares(l, 1, size))
-        return multiply_by_squares(l, a, b, size);
+    if (suits_squares(l, 1, size)) // the later one is used once, and need not be kept
+        return multiply_by_squares(l, a > b ? a : b, a > b ? b : a, size);
     return call_helper(l, size == 1 ? HELPER_MULTIPLY_8 : HELPER_MULTIPLY_8_WIDE, (Number){a, 0},
                        (Number){b, 0});
 }

@@ -1,7 +1,7 @@
 // rounds.c: whether the rounds of a `for` loop give the same result in any order.
 #include "compiler/ir/lower/lower.h"
 
-enum { MOST_WRITES = 16 };
+enum { MOST_WRITES = 16, SHIFTED = INT32_MAX };
 
 typedef struct {
     Lowerer *l;
@@ -11,14 +11,31 @@ typedef struct {
     Rounds rounds;
 } Independence;
 
+static const Node *unconverted(const Independence *s, NodeId id) {
+    const Node *node = node_at(s->l, id);
+    return node->kind == NODE_CONVERT ? unconverted(s, node->a) : node;
+}
+
+static bool is_counter(const Independence *s, const Node *node) {
+    return node->kind == NODE_VARIABLE && (SymbolId)node->value == s->counter;
+}
+
+// Whether an element's index is another variable plus the counter, which is a byte.
+static bool is_shifted(const Independence *s, const Node *place) {
+    const Node *sum = unconverted(s, place->b);
+    if (place->kind != NODE_INDEX || sum->kind != NODE_BINARY || sum->op != OPERATOR_ADD)
+        return false;
+    const Node *base = unconverted(s, sum->a), *term = unconverted(s, sum->b);
+    return base->kind == NODE_VARIABLE && !is_counter(s, base) && is_counter(s, term) &&
+           term->type == TYPE_BYTE;
+}
+
 // How many steps from its variable a place first has the counter itself as an index; 0 if never.
 static uint32_t counter_depth(const Independence *s, const Node *place) {
     uint32_t depth = 0;
     for (; place->kind != NODE_VARIABLE; place = node_at(s->l, place->a)) {
-        const Node *index = node_at(s->l, place->b);
-        bool is_counter = place->kind == NODE_INDEX && index->kind == NODE_VARIABLE &&
-                          (SymbolId)index->value == s->counter;
-        depth = is_counter ? 1 : depth + (depth > 0);
+        bool has_counter = place->kind == NODE_INDEX && is_counter(s, node_at(s->l, place->b));
+        depth = has_counter ? 1 : depth + (depth > 0);
     }
     return depth;
 }
@@ -32,9 +49,17 @@ static bool needs_pointer(const Independence *s, const Node *place) {
             continue;
         const Type *array = type_of(s->l, place->a);
         elements *= array->kind == KIND_ARRAY ? layout_length(array) : UINT16_MAX;
-        indexes++;
+        indexes += 1 + is_shifted(s, place);
+        reach -= is_shifted(s, place); // a sum that may wrap takes no constant either
     }
     return elements > reach && indexes > 1;
+}
+
+// Whether the counter is the index of an array that is too short for it to wrap.
+static bool is_short_index(const Independence *s, const Node *part) {
+    const Type *array = type_of(s->l, part->a);
+    return part->kind == NODE_INDEX && is_counter(s, node_at(s->l, part->b)) &&
+           array->kind == KIND_ARRAY && array->high < UINT8_MAX;
 }
 
 static bool is_independent(Independence *s, NodeId list);
@@ -50,17 +75,20 @@ static bool is_independent_place(Independence *s, NodeId id) {
     uint32_t target = 0;
     while (target < s->changes->written.count && s->changes->written.items[target] != root)
         target++;
-    // Rounds touch different elements if the counter is always the same one of the indexes.
+    // Rounds touch different elements if the counter is always the same one of the indexes. So do
+    // they if it is added to the index of a variable that is named only once.
     if (target < s->changes->written.count) {
         uint32_t depth = counter_depth(s, node_at(l, id));
-        if (!depth || (s->depths[target] && s->depths[target] != depth))
+        if (s->depths[target] ? s->depths[target] != depth
+                              : !depth && !is_shifted(s, node_at(l, id)))
             return false;
-        s->depths[target] = depth;
+        s->depths[target] = depth ? depth : SHIFTED;
     }
     s->rounds.size += plan_node_size(l->plan, &(Node){NODE_VARIABLE, .type = node_at(l, id)->type});
     s->rounds.needs_pointer |= needs_pointer(s, node_at(l, id));
+    s->rounds.computes_with_counter |= root == s->counter;
     for (const Node *part = node_at(l, id); part->kind != NODE_VARIABLE; part = node_at(l, part->a))
-        if (!is_independent(s, part->b))
+        if (!is_short_index(s, part) && !is_independent(s, part->b))
             return false;
     return true;
 }

@@ -18,7 +18,7 @@ typedef struct {
     LoopId id;
     const Loop *loop;
     Rival rivals[MOST_RIVALS];
-    Value accumulator; // the last of the loop's own phis to be computed with
+    Value accumulator; // the last of the loop's own phis to be computed with, or what it fills with
     bool needs_x;      // it changes an element in memory, whose index is made in the loop
     State tried[8], best, arrival;
     uint32_t tried_count;
@@ -59,6 +59,9 @@ static unsigned score_block(Contest *c, BlockId id) {
             c->needs_x |= is_fused &&
                           ir_loop_holds(f, c->id, ir_inst(f, inst->in[IN_INDEX])->block) &&
                           !is_own_phi(c, inst->in[IN_INDEX]);
+            if (inst->op == OP_STORE && !c->accumulator && c->loop->header == c->loop->latch &&
+                !ir_loop_holds(f, c->id, ir_inst(f, inst->in[0])->block))
+                c->accumulator = inst->in[0];
             score(c, inst->in[IN_INDEX], weight,
                   ir_has_pointer(inst) ? -4.F
                   : is_fused           ? 2.F
@@ -174,7 +177,7 @@ void choose_residents(Selector *s, LoopId id) {
         c.accumulator != c.best.holds[REGISTER_Y]) {
         State entry = c.best;
         entry.holds[REGISTER_A] = c.accumulator;
-        entry.dirty |= 1 << REGISTER_A;
+        entry.dirty |= (unsigned)is_own_phi(&c, c.accumulator) << REGISTER_A;
         try_entry(&c, entry);
     }
     try_entry(&c, c.arrival);

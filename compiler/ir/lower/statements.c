@@ -118,11 +118,23 @@ static bool is_flag(const Lowerer *l, NodeId id) {
     return node->kind == NODE_NOT ? is_flag(l, node->a) : node->kind == NODE_VARIABLE;
 }
 
-// Goes on here if the loop's condition asks for another round.
-static void test_loop(Lowerer *l, const Node *loop, Label *done) {
+static bool is_plain(const Lowerer *l, NodeId id) {
+    return node_at(l, id)->kind == NODE_VARIABLE || node_at(l, id)->kind == NODE_CONSTANT;
+}
+
+// Whether it starts by comparing a variable with a bound, as in `(I > 0) and (Keys[I] > Key)`.
+static bool has_guard(const Lowerer *l, const Node *condition) {
+    const Node *guard = node_at(l, condition->a);
+    return condition->kind == NODE_AND_THEN && guard->kind == NODE_COMPARE &&
+           is_plain(l, guard->a) && is_plain(l, guard->b);
+}
+
+// Goes on here if `condition`, which is all or part of the loop's, asks for another round.
+static void test_loop(Lowerer *l, const Node *loop, NodeId condition, Label *done) {
     Label again = {0};
     bool is_while = loop->kind == NODE_WHILE;
-    lower_condition(l, loop->a, is_while ? &again : done, is_while ? done : &again);
+    if (condition)
+        lower_condition(l, condition, is_while ? &again : done, is_while ? done : &again);
     flow_arrive(l, &again);
 }
 
@@ -132,11 +144,20 @@ static void lower_loop(Lowerer *l, const Node *node) {
     // A loop that spins on the other thread, or for ever, is a wait: globals can be inspected.
     bool is_endless = plan_is_endless(l->plan, node), spins = is_endless || changes.reads_shared;
     changes_add(l, &changes, node->b);
-    // A flag is tested where the body has just set it, and once before the loop.
-    bool is_turned = node->kind == NODE_WHILE && !spins && is_flag(l, node->a);
+    // What is tested at the top of each round, and at its end. A flag has just been set there, and
+    // a guard is often decided on the way into the loop, where it is tested too.
+    const Node *condition = node_at(l, node->a);
+    NodeId top = node->a, end = 0;
+    if (node->kind == NODE_REPEAT || (!spins && is_flag(l, node->a))) {
+        top = 0;
+        end = node->a;
+    } else if (!spins && l->plan->goal == GOAL_SPEED && has_guard(l, condition)) {
+        top = condition->b;
+        end = condition->a;
+    }
     Label done = {0};
-    if (is_turned)
-        test_loop(l, node, &done);
+    if (node->kind == NODE_WHILE)
+        test_loop(l, node, end, &done);
     if (flow_settle(l)) {
         Narrowed narrowed = stepped_examine(l, node, &changes);
         LoopId loop = loop_open(l, is_endless ? ENDLESS_TRIPS : USUAL_TRIPS, 0);
@@ -145,13 +166,11 @@ static void lower_loop(Lowerer *l, const Node *node) {
             stepped_narrow(l, narrowed);
         if (spins)
             cells_sync_globals(l);
-        if (node->kind == NODE_WHILE && !is_turned)
-            test_loop(l, node, &done);
+        test_loop(l, node, top, &done);
         lower_round(l, node->b, &done);
-        if (node->kind == NODE_REPEAT || is_turned) {
-            lower_origin(l, node_at(l, node->a));
-            test_loop(l, node, &done);
-        }
+        if (end)
+            lower_origin(l, condition);
+        test_loop(l, node, end, &done);
         loop_close(l, loop);
     }
     flow_arrive(l, &done);

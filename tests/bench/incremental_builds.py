@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import statistics
 import sys
 import time
@@ -14,23 +15,37 @@ ROUNDS, UNITS, ROUTINES = 9, 30, 14
 LARGEST_GAME, MOST_OF_COLD = "ridge", 0.25
 # The last digit of a number that a statement adds, subtracts or compares.
 NUMBER = re.compile(r"^ +[^/{\n]*(?::=|\bif\b)[^/{\n]*[-+<>] \d*(\d)\b", re.M)
+HEAD = re.compile(rb"Content-Length: (\d+).*?\r\n\r\n", re.S)
+
+
+def receive_body(stream: socket.socket, room: memoryview) -> memoryview:
+    """Python's own reader, and the memory that it takes, would add a tenth to a rebuild."""
+    size = stream.recv_into(room)
+    head = HEAD.search(room[:size])
+    assert head, "the reply has no length"
+    while size < head.end() + int(head[1]):
+        count = stream.recv_into(room[size:])
+        assert count, "the reply was cut"
+        size += count
+    return room[head.end() : size]
 
 
 def timed(daemon: running.Daemon, files: inputs.Files, sent: inputs.Files) -> tuple[float, float]:
-    """Milliseconds until the reply is read, and of CPU in all of nescd until all is stored."""
+    """Milliseconds until the whole reply has come, and of CPU in all of nescd until all is stored."""
     request = running.by_digest(files)
     new = {name: content for name, content in files.items() if sent.get(name) != content}
     request["files"] |= running.params(new)["files"]
     sent |= files
     body = json.dumps(running.message("build", request)).encode()
+    message, room = daemon.head("/rpc", len(body)) + body, memoryview(bytearray(b" " * (1 << 20)))
     with daemon.connect() as stream:
         time.sleep(0.05)
         before, start = cpu_seconds(daemon.processes()), time.perf_counter()
-        stream.sendall(daemon.head("/rpc", len(body)) + body)
-        response = running.read_response(stream)
+        stream.sendall(message)
+        reply = receive_body(stream, room)
         waited = time.perf_counter() - start
         time.sleep(0.1)
-    result = response.json()["result"]
+    result = json.loads(bytes(reply))["result"]
     assert result["ok"] and result["cache"]["result"] == "miss", result["diagnostics"]
     return waited * 1000, (cpu_seconds(daemon.processes()) - before) * 1000
 
@@ -50,7 +65,7 @@ def game_meets_target() -> bool:
     files = inputs.TABLE[LARGEST_GAME]().files
     versions = edits(files)
     cold, warm = [], []
-    for _ in range(5):
+    for _ in range(ROUNDS):
         with scratch() as folder, start_daemon(folder) as daemon:
             sent: inputs.Files = {}
             cold.append(timed(daemon, files, sent)[0])

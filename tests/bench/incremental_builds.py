@@ -75,7 +75,7 @@ def game_meets_target() -> bool:
     print(f"{LARGEST_GAME}: cold {first:.1f} ms; after each of {len(each_edit)} edits of one line")
     print(f"  {again:.1f} ms, from {min(each_edit):.1f} to {max(each_edit):.1f}")
     ratio = again / first
-    return verdict("a rebuild", f"{ratio:.2f} of cold", f"{MOST_OF_COLD}", ratio <= MOST_OF_COLD)
+    return verdict("a rebuild", f"{ratio:.3f} of cold", f"{MOST_OF_COLD}", ratio <= MOST_OF_COLD)
 
 
 def one_round(folder: Path) -> list[float]:

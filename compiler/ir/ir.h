@@ -140,6 +140,7 @@ typedef struct Builder Builder;
 typedef struct {
     Arena *arena;
     const Processor *cpu;
+    bool is_timed; // it runs in the interrupt, where the longest path counts and not the usual one
     VECTOR(Inst) insts;
     VECTOR(Block) blocks;
     VECTOR(Edge) edges;

@@ -65,7 +65,7 @@ static float likelihood(const Function *f, const Inst *test) {
     enum { NEAR_EDGE = 16, FAR_EDGE = 192 };
     const float seldom = 1.F / 16;
     const Inst *tested = ir_inst(f, ir_root(f, test->in[0]));
-    int bound = test->carry ? -1 : ir_constant(f, test->in[1]);
+    int bound = test->carry || f->is_timed ? -1 : ir_constant(f, test->in[1]);
     if (test->op == OP_EQUAL)
         return bound >= 0 && is_long_count(f, tested) ? seldom : 0.375F;
     if (test->op != OP_AT_LEAST || bound < 0 || tested->op != OP_ADD)

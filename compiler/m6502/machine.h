@@ -65,7 +65,7 @@ typedef struct {
     Function *f;
     Arena *arena;
     Goal goal;
-    bool is_interrupt, is_timed; // it is the handler; it runs in that thread
+    bool is_interrupt; // it is the handler
     VECTOR(ObjectId) objects;
     Written *written; // as `Function.assemblies`
     uint32_t label_count;

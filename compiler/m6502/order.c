@@ -104,7 +104,7 @@ static bool is_rare(const Order *o, const Block *block) {
     enum { RARE_SHARE = 5 };
     const Function *f = o->m->f;
     const Block *above = ir_block(f, block->dominator);
-    if (o->m->is_timed || o->m->goal != GOAL_SPEED || !block->loop)
+    if (o->m->f->is_timed || o->m->goal != GOAL_SPEED || !block->loop)
         return false;
     bool is_inside = ir_loop_nests(f, above->loop, block->loop);
     return (is_inside && o->pieces.items[block->dominator].is_rare) ||
@@ -127,7 +127,7 @@ static void make_pieces(Order *o) {
                     .frequency = block->frequency, .branch = o->m->blocks[id].branch,
                     .bound = is_header ? loop->bound : 0, .origin = ir_inst(f, last)->origin,
                     .is_header = is_header, .is_rare = is_rare(o, block), .loop = block->loop,
-                    .is_hot = !o->m->is_timed && o->m->goal == GOAL_SPEED &&
+                    .is_hot = !o->m->f->is_timed && o->m->goal == GOAL_SPEED &&
                               loop->effort == EFFORT_FULL &&
                               block->frequency * HOT_SHARE > ir_block(f, loop->header)->frequency,
                     .tests_first = is_header && leaves_loop(f, block)});

@@ -145,7 +145,6 @@ void machine_prepare(Machine *m, Function *f, const Unit *unit, const Instance *
         .arena = f->arena,
         .goal = unit->plan->goal,
         .is_interrupt = plan_routine(unit->plan, instance->routine)->flags & ROUTINE_INTERRUPT,
-        .is_timed = instance->thread == THREAD_INTERRUPT,
         .written = ARENA_ARRAY(f->arena, Written, f->assemblies.count),
     };
     choose_convention(f, unit, instance);

@@ -160,10 +160,37 @@ static void the_promise_can_be_reached_within_five_percent(void **state) {
     assert_in_range(fitted, 60, 120);
 }
 
+static uint32_t promise_with_bound(Arena *arena, unsigned bound) {
+    const char *source = text_format(
+        arena,
+        "program P; var Page: array[0..255] of byte; Out: array[0..15] of byte;\n"
+        "G: byte = 0; H: byte = 0; Total: word = 0; Sum: integer = 0;\n"
+        "procedure Tick; var A, B, I: byte; S: shortint;\n"
+        "begin A := H * 9; B := G; S := shortint(H); for I := 0 to 3 do begin\n"
+        "inc(A, B); G := (G + 5) and 15; inc(H, G); if H > 100 then Out[G] := H;\n"
+        "if Page[I] + A < %u then begin if H >= Out[I] then break end else inc(G, 37);\n"
+        "if Page[I] + A < %u then Sum := Sum + S else begin inc(B, A); Page[A] := A end end;\n"
+        "inc(Total, A + B); Sum := Sum + S end;\n"
+        "begin nes.on_vblank(Tick); nes.set_background_color($0F); nes.run end.\n",
+        bound + 2, bound);
+    CompileResult result = harness_build(arena, source, (CompileOptions){0});
+    assert_true(result.ok);
+    return harness_used(&result, "vblank_cycles");
+}
+
+// The main thread's code is laid out for the likely side of a test such as `X + Speed < 4`.
+static void an_unlikely_branch_costs_the_callback_nothing(void **state) {
+    (void)state;
+    Arena arena = {0};
+    assert_int_equal(promise_with_bound(&arena, 4), promise_with_bound(&arena, 40));
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_nmi_outlasts_the_promise),
         cmocka_unit_test(the_promise_can_be_reached_within_five_percent),
+        cmocka_unit_test(an_unlikely_branch_costs_the_callback_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -373,6 +373,7 @@ void lower_instance(Function *f, Arena *arena, Unit *unit, const Instance *insta
     Lowerer lowerer = {unit, plan, instance, f, .makes_cells = plan_runs(plan, "cells"), .runs = 1};
     Lowerer *l = &lowerer;
     builder_start(f, arena, plan->cpu, plan_runs(plan, "fold"));
+    f->is_timed = instance->thread == THREAD_INTERRUPT;
     builder_block(f, NULL, 0, false);
     VECTOR_PUSH(arena, f->origins, (Origin){instance->routine, routine->span.start, 0, 0});
     slots_add(l, 1);

@@ -234,8 +234,7 @@ static void search(Lowerer *l, Case *c, const Range *ranges, uint32_t count, int
         return;
     }
     // In the interrupt only the longest way counts.
-    bool is_timed = l->instance->thread == THREAD_INTERRUPT;
-    uint32_t half = !is_timed ? find_middle(ranges, count) : count == 2 ? 0 : count / 2;
+    uint32_t half = !l->f->is_timed ? find_middle(ranges, count) : count == 2 ? 0 : count / 2;
     const Range *middle = &ranges[half];
     Label rest = {0}, below = {0}, above = {0};
     bool has_below = middle->low > least, has_above = middle->high < most;

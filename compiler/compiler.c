@@ -43,6 +43,7 @@ static LinkOutcome translate(Build *build, const Program *program, Goal goal,
 static const Program *check(Build *build, Goal goal, struct timespec *clock) {
     build->sources.count = build->diagnostics.count = build->warning_count = 0;
     memset(build->result->cache, 0, sizeof build->result->cache);
+    build->dump = (Text){.arena = build->arena};
     build->saves_bytes = goal == GOAL_SIZE;
     const Program *program = check_program(build);
     end_stage(build, "check", clock);

@@ -104,8 +104,10 @@ static void fast_text_gives_way_too(void **state) {
     uint32_t least = harness_used(&small, "prg");
     assert_true(harness_used(&fast, "prg") > least + 500);
     source = program_with_text(&arena, SOME_DATA + ROM_BYTES - least - SPARE);
-    CompileResult full = harness_build(&arena, source, (CompileOptions){0});
+    CompileOptions dumping = {.dump = {(const char *[]){"tree"}, 1}};
+    CompileResult full = harness_build(&arena, source, dumping);
     assert_true(full.ok);
+    assert_null(strstr(full.dump + 1, "== tree"));
     assert_int_equal(full.diagnostics.count, 1);
     arena_free(&arena);
 }

@@ -3,6 +3,7 @@
 #include "daemon/server/tokens.h"
 #include "compiler/base/plaintext.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -117,9 +118,14 @@ void tokens_free(Tokens *tokens, Tenants *tenants) {
     *tokens = (Tokens){0};
 }
 
-// Callers share these, so that one with many addresses gains little by them.
+// Peers share a fixed number of counts, which bounds all guessing together. One IPv6 caller has a
+// whole network of addresses.
 static int64_t *debt_of(Tokens *tokens, const char *peer) {
-    return &tokens->guesses_paid_at[salted(tokens, string_bytes(peer)).bytes[0] %
+    struct in6_addr address;
+    Bytes caller = inet_pton(AF_INET6, peer, &address) == 1
+                       ? (Bytes){address.s6_addr, sizeof address / 2}
+                       : string_bytes(peer);
+    return &tokens->guesses_paid_at[salted(tokens, caller).bytes[0] %
                                     COUNT_OF(tokens->guesses_paid_at)];
 }
 

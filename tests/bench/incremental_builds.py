@@ -31,7 +31,7 @@ def receive_body(stream: socket.socket, room: memoryview) -> memoryview:
 
 
 def timed(daemon: running.Daemon, files: inputs.Files, sent: inputs.Files) -> tuple[float, float]:
-    """Milliseconds until the whole reply has come, and of CPU in all of nescd until all is stored."""
+    """Milliseconds until the reply's last byte, and of CPU in all of nescd until all is stored."""
     request = running.by_digest(files)
     new = {name: content for name, content in files.items() if sent.get(name) != content}
     request["files"] |= running.params(new)["files"]

@@ -2,6 +2,7 @@
 // gives other IR, which the 6502's back end can still turn into a program that is right.
 #include "compiler/ir/idioms.h"
 #include "compiler/nes/nes.h"
+#include "tests/harness/builds.h"
 #include "tests/random/generator.h"
 #include "tests/random/trial.h"
 
@@ -57,13 +58,8 @@ static const char *ir_of(Arena *arena, const Processor *cpu, const char *stateme
     static const char *const stages[] = {"opt"}, *const passes[] = {"inline"};
     Console console = nes_console;
     console.cpu = cpu;
-    InputFile file = {.name = "main.nsp", .content = {(const uint8_t *)source, strlen(source)}};
-    CompileRequest request = {file.name,
-                              &file,
-                              1,
-                              {.dump = {stages, 1}, .dump_routine = "Work", .disable = {passes, 1}},
-                              .console = &console};
-    CompileResult result = compiler_build(arena, &request);
+    CompileOptions options = {.dump = {stages, 1}, .dump_routine = "Work", .disable = {passes, 1}};
+    CompileResult result = harness_build_for(&console, arena, source, options);
     if (!result.ok)
         fail_msg("%s", result.diagnostics.items[0].message);
     return result.dump;

@@ -243,6 +243,11 @@ static inline void node_append(Check *c, NodeList *list, NodeId item) {
     list->last = item;
 }
 
+// The language's and the console's, which come first in every program.
+static inline uint32_t predefined_types(const Check *c) {
+    return TYPE_FIRST_OF_CONSOLE + c->console->type_count;
+}
+
 static inline bool is_integer_type(TypeId type) {
     return type >= TYPE_BYTE && type <= TYPE_INTEGER;
 }

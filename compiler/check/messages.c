@@ -171,8 +171,7 @@ static void offer_all(Check *c, Search *search, Reference reference) {
         for (uint32_t i = 0; i < unit->uses.count; i++)
             offer_unit(c, search, unit->uses.items[i].unit);
         if (search->kinds >> ENTITY_TYPE & 1) {
-            uint32_t end = TYPE_FIRST_OF_CONSOLE + c->console->type_count;
-            for (TypeId type = TYPE_BYTE; type < end; type++)
+            for (TypeId type = TYPE_BYTE; type < predefined_types(c); type++)
                 suggestion_offer(&search->suggestion, type_at(c, type)->name);
         }
     }

@@ -19,10 +19,6 @@ typedef struct {
     int32_t value;
 } PackedNode;
 
-static uint32_t predefined_types(const Check *c) {
-    return TYPE_FIRST_OF_CONSOLE + c->console->type_count;
-}
-
 // Packing
 
 typedef struct {

@@ -68,7 +68,7 @@ static Bytes write_order(Check *c, Needs *needs, Common *common) {
 // Only the predefined types have the same ids in both programs.
 static TypeId take_type(const Check *c, const uint8_t **at) {
     TypeId type = take_number(at);
-    assert(type < TYPE_FIRST_OF_CONSOLE + c->console->type_count);
+    assert(type < predefined_types(c));
     return type;
 }
 

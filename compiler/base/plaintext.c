@@ -46,12 +46,15 @@ uint32_t plaintext_space_size(const uint8_t *at, const uint8_t *end) {
     return size > 0 && uc_is_property_white_space(number) ? (uint32_t)size : 0;
 }
 
+bool plaintext_is_unprintable(const uint8_t *at, uint32_t size) {
+    return !size || *at < ' ' || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0);
+}
+
 void plaintext_show(Text *text, Bytes bytes) {
     const uint8_t *plain = bytes.data, *end = bytes.data + bytes.size;
     for (const uint8_t *at = plain; at < end;) {
         uint32_t size = plaintext_character_size(at, end);
-        bool is_control = *at < ' ' || *at == 0x7F || (size == 2 && *at == 0xC2 && at[1] < 0xA0);
-        if (size == 0 || is_control) {
+        if (plaintext_is_unprintable(at, size)) {
             text_append(text, plain, (size_t)(at - plain));
             text_add(text, *at == '\t' ? " " : "\xEF\xBF\xBD");
             plain = at + (size ? size : 1);

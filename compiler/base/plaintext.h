@@ -16,6 +16,9 @@ uint32_t plaintext_character_size(const uint8_t *at, const uint8_t *end);
 // The same, but 0 unless it is one of Unicode's spaces, which come with text copied from a page.
 uint32_t plaintext_space_size(const uint8_t *at, const uint8_t *end);
 
+// Whether the character of `size` bytes at `at` is a control character, or with 0 is none at all.
+bool plaintext_is_unprintable(const uint8_t *at, uint32_t size);
+
 // Appends users' bytes as text that is safe on one line of any output: valid UTF-8, with a space
 // for a tab and U+FFFD for any other control character.
 void plaintext_show(Text *text, Bytes bytes);

@@ -191,8 +191,7 @@ static void add_line(Text *text, const char *line) {
     const uint8_t *at = (const uint8_t *)line, *end = at + strlen(line);
     while (at < end) {
         uint32_t size = plaintext_character_size(at, end);
-        bool is_control =
-            !size || (*at < ' ' && *at != '\n') || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0);
+        bool is_control = *at != '\n' && plaintext_is_unprintable(at, size);
         text_append(text, is_control ? (const uint8_t *)"?" : at, is_control ? 1 : size);
         at += size ? size : 1;
     }

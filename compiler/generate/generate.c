@@ -23,9 +23,17 @@ static void inspect(const Unit *unit, const Instance *instance, const Function *
         ir_verify(f);
 }
 
+// The parts of `made->finished`, in order.
+static const Finished *head_of(const Generated *made) {
+    return (const Finished *)made->finished.data;
+}
+
+static const ArgumentByte *places_of(const Generated *made) {
+    return (const ArgumentByte *)(head_of(made) + 1);
+}
+
 static const Instruction *instructions_of(const Generated *made) {
-    const ArgumentByte *places = (const ArgumentByte *)((const Finished *)made->finished.data + 1);
-    return (const Instruction *)(places + made->parameter_count);
+    return (const Instruction *)(places_of(made) + made->parameter_count);
 }
 
 static Generated generate(Unit *unit, const Instance *instance) {
@@ -49,7 +57,7 @@ static Generated generate(Unit *unit, const Instance *instance) {
     made.object_count = m.objects.count;
     made.origins = f.origins.items;
     made.origin_count = f.origins.count;
-    const Finished *finished = (const Finished *)made.finished.data;
+    const Finished *finished = head_of(&made);
     made.summary = summary_make(build->scratch, instructions_of(&made), finished->count,
                                 finished->label_count, made.object_count);
     return made;
@@ -78,8 +86,8 @@ static Generated find_or_generate(Unit *unit, const Instance *instance, Fingerpr
     return made;
 }
 
-static void publish_arguments(Arena *arena, Instance *instance, const Generated *made,
-                              const ArgumentByte *places) {
+static void publish_arguments(Arena *arena, Instance *instance, const Generated *made) {
+    const ArgumentByte *places = places_of(made);
     ArgumentByte *all = ARENA_ARRAY(arena, ArgumentByte, made->parameter_count);
     ArgumentByte *used = ARENA_ARRAY(arena, ArgumentByte, made->parameter_count);
     Code *code = instance->code;
@@ -98,8 +106,7 @@ static void publish_arguments(Arena *arena, Instance *instance, const Generated 
 
 static void publish(Unit *unit, Instance *instance, const Generated *made) {
     Arena *arena = unit->plan->build->arena;
-    const Finished *finished = (const Finished *)made->finished.data;
-    const ArgumentByte *places = (const ArgumentByte *)(finished + 1);
+    const Finished *finished = head_of(made);
     for (int i = 0; i < OWN_OBJECTS; i++)
         if (finished->sizes[i])
             made->objects[i] = unit_frame(unit, 0, 0, finished->sizes[i]);
@@ -114,7 +121,7 @@ static void publish(Unit *unit, Instance *instance, const Generated *made) {
     code->origins = arena_copy(arena, made->origins, sizeof(Origin) * made->origin_count);
     code->origin_count = made->origin_count;
     instance->changes = finished->changes;
-    publish_arguments(arena, instance, made, places);
+    publish_arguments(arena, instance, made);
 }
 
 static void compile_instance(Unit *unit, Instance *instance) {

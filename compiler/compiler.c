@@ -85,7 +85,7 @@ CompileResult compiler_build(Arena *arena, const CompileRequest *request) {
     jmp_buf exhausted, *outer = arena->exhausted;
     Arena scratch = {.limit = arena->limit, .exhausted = &exhausted};
     const Console *console = request->console ? request->console : &nes_console;
-    Build build = {arena, &scratch, request, console, &result, .dump.arena = arena};
+    Build build = {arena, &scratch, request, console, .result = &result};
     arena->exhausted = &exhausted;
     if (!run_guarded(&build, &exhausted))
         result = (CompileResult){.out_of_memory = true};

@@ -15,8 +15,8 @@ typedef struct {
     size_t count;
     Digest salt;
     uint64_t wrong_guesses[64]; // the start of some recent ones' digests
-    int64_t
-        guesses_paid_at[256]; // by a digest of the peer: when time will have made up for its own
+    // By a digest of the peer: when time will have made up for its wrong guesses.
+    int64_t guesses_paid_at[256];
 } Tokens;
 
 // If the file is wrong, returns why in `arena`, and leaves `tokens` as they were. Otherwise NULL.

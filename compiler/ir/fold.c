@@ -138,16 +138,8 @@ Test ir_equal(Function *f, Value a, Value b) {
     return (Test){OP_EQUAL, a, .b = b};
 }
 
-// Takes a constant term out of `*value`, and returns it.
-static unsigned take_term(const Function *f, Value *value) {
-    const Inst *inst = ir_inst(f, *value);
-    int term = inst->op == OP_ADD && !inst->carry ? ir_constant(f, inst->in[1]) : -1;
-    *value = term < 0 ? *value : inst->in[0];
-    return term < 0 ? 0 : (unsigned)term;
-}
-
 int ir_offset(const Function *f, Value from, Value to) {
-    unsigned first = take_term(f, &from), last = take_term(f, &to);
+    unsigned first = ir_take_term(f, &from), last = ir_take_term(f, &to);
     bool is_known = f->builder->optimizes && ir_root(f, from) == ir_root(f, to);
     return is_known ? (int)((last - first) & 255) : -1;
 }

@@ -70,16 +70,20 @@ bool ir_same_address(const Function *f, const Inst *a, const Inst *b) {
     return same_base(f, a, b) && a->number == b->number;
 }
 
+unsigned ir_take_term(const Function *f, Value *value) {
+    const Inst *inst = ir_inst(f, *value);
+    int term = inst->op == OP_ADD && !inst->carry ? ir_constant(f, inst->in[1]) : -1;
+    *value = term < 0 ? *value : inst->in[0];
+    return term < 0 ? 0 : (unsigned)term;
+}
+
 // An index as a root, or 0 for none, plus a constant.
 static Value split_index(const Function *f, const Inst *access, int *term) {
     Value index = ir_resolve(f, access->in[IN_INDEX]);
-    const Inst *sum = ir_inst(f, index);
     *term = ir_constant(f, index);
     if (*term >= 0)
         return 0;
-    *term = sum->op == OP_ADD && !sum->carry ? ir_constant(f, sum->in[1]) : -1;
-    index = *term < 0 ? index : sum->in[0];
-    *term = *term < 0 ? 0 : *term;
+    *term = (int)ir_take_term(f, &index);
     return ir_root(f, index);
 }
 

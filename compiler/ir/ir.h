@@ -224,6 +224,8 @@ static inline Value ir_resolve(const Function *f, Value value) {
 
 // Whether they compute the same from the same operands, carries aside.
 bool ir_alike(const Function *f, const Inst *a, const Inst *b);
+// Takes a constant term out of `*value`, and returns it.
+unsigned ir_take_term(const Function *f, Value *value);
 // Whether two accesses can touch the same byte, and whether they must.
 bool ir_may_overlap(const Function *f, const Inst *a, const Inst *b);
 bool ir_same_address(const Function *f, const Inst *a, const Inst *b);

@@ -6,15 +6,6 @@ static const Node *only_statement(const Lowerer *l, const Node *loop, NodeKind k
     return loop->d && body->kind == kind && !body->next ? body : NULL;
 }
 
-// A variable that no other name or thread can reach; else 0.
-static SymbolId private_variable(const Lowerer *l, NodeId id) {
-    const Node *node = node_at(l, id);
-    SymbolId symbol = node->kind == NODE_VARIABLE ? (SymbolId)node->value : 0;
-    bool is_private = symbol && plan_symbol(l->plan, symbol)->storage != STORAGE_REFERENCE &&
-                      !(l->plan->symbols[symbol].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE));
-    return is_private ? symbol : 0;
-}
-
 // Whether the loop's variable is the element's index, and takes every value of it.
 static bool sweeps(const Lowerer *l, const Node *loop, const Node *element) {
     const Type *array = type_of(l, element->a);

@@ -170,6 +170,8 @@ SymbolId cell_global(const Lowerer *l, CellId cell);
 void cells_sync_globals(Lowerer *l);
 
 // places.c
+// The node's variable, if it is one that is no reference, and not shared or hardware; else 0.
+SymbolId private_variable(const Lowerer *l, NodeId id);
 Place place_of_symbol(Lowerer *l, SymbolId symbol);
 Place place_of_object(Lowerer *l, ObjectId object);
 // Evaluates the indexes.

@@ -10,6 +10,14 @@ static uint32_t access_flags(const Plan *plan, SymbolId symbol) {
            (flags & SYMBOL_ADDRESSED ? INST_ADDRESSED : 0);
 }
 
+SymbolId private_variable(const Lowerer *l, NodeId id) {
+    const Node *node = node_at(l, id);
+    SymbolId symbol = node->kind == NODE_VARIABLE ? (SymbolId)node->value : 0;
+    bool is_private = symbol && plan_symbol(l->plan, symbol)->storage != STORAGE_REFERENCE &&
+                      !(l->plan->symbols[symbol].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE));
+    return is_private ? symbol : 0;
+}
+
 Place place_of_object(Lowerer *l, ObjectId id) {
     const Object *object = unit_object(l->unit, id);
     Region region = {id, .view.stride = object->in_columns, .flags = INST_ADDRESSED};

@@ -95,10 +95,7 @@ static bool is_independent_place(Independence *s, NodeId id) {
 
 // A total comes out the same in any order. Any other use of its variable fails the check.
 static bool is_sum(const Independence *s, const Node *node) {
-    const Node *target = node_at(s->l, node->a);
-    return node->kind == NODE_UPDATE && target->kind == NODE_VARIABLE &&
-           plan_symbol(s->l->plan, (SymbolId)target->value)->storage != STORAGE_REFERENCE &&
-           !(s->l->plan->symbols[target->value].flags & (SYMBOL_SHARED | SYMBOL_HARDWARE));
+    return node->kind == NODE_UPDATE && private_variable(s->l, node->a);
 }
 
 static bool is_independent(Independence *s, NodeId list) {

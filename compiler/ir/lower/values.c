@@ -207,15 +207,18 @@ static Number lower_boolean(Lowerer *l, NodeId id) {
     return slots_get(l, slot, 1);
 }
 
-// An ordering of bytes needs no branch: its outcome is a carry.
+// An ordering of bytes needs no branch: its outcome is a carry. This is `a >= b`, or its negation.
+static Number outcome_by_carry(Function *f, Value a, Value b, bool negates) {
+    Inst chain[] = {{OP_SUB, .in = {a, b}}, {OP_ROL, .in = {ir_const(f, 0)}}};
+    Value mask = ir_const(f, negates);
+    return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), mask), 0};
+}
+
 static Number lower_ordering(Lowerer *l, const Node *node) {
-    Function *f = l->f;
     Value b = lower_value(l, node->b).low, a = lower_value(l, node->a).low;
     bool swaps = node->op == OPERATOR_LESS_EQUAL || node->op == OPERATOR_GREATER;
     bool negates = node->op == OPERATOR_LESS || node->op == OPERATOR_GREATER;
-    Inst chain[] = {{OP_SUB, .in = {swaps ? b : a, swaps ? a : b}},
-                    {OP_ROL, .in = {ir_const(f, 0)}}};
-    return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), ir_const(f, negates)), 0};
+    return outcome_by_carry(l->f, swaps ? b : a, swaps ? a : b, negates);
 }
 
 static bool is_sign_test(const Lowerer *l, const Node *node) {
@@ -224,13 +227,10 @@ static bool is_sign_test(const Lowerer *l, const Node *node) {
            is_signed(l, node->a) && bound->kind == NODE_CONSTANT && bound->value == 0;
 }
 
-// Nor does a sign.
 static Number lower_sign_test(Lowerer *l, const Node *node) {
     Function *f = l->f;
     Value sign = number_sign(f, lower_value(l, node->a));
-    Inst chain[] = {{OP_SUB, .in = {sign, ir_const(f, 128)}}, {OP_ROL, .in = {ir_const(f, 0)}}};
-    Value negates = ir_const(f, node->op == OPERATOR_GREATER_EQUAL);
-    return (Number){ir_binary(f, OP_XOR, ir_chain(f, chain, 2), negates), 0};
+    return outcome_by_carry(f, sign, ir_const(f, 128), node->op == OPERATOR_GREATER_EQUAL);
 }
 
 static Number lower_binary(Lowerer *l, NodeId id) {
